@@ -139,9 +139,7 @@ class Compiler::State {
 
   void warm_up(const Request& request) {
     in_use_ = true;
-    NvrtcCall call = request.call();
-    if (starts_minimal(request)) call.options.emplace_back(minimal_option);
-    precompiled_.prepare(request, call);
+    precompiled_.prepare(request, starts_minimal(request) ? made_minimal(request.call()) : request.call());
     // The first use in a process also loads each library and pages it in.
     static std::once_flag loaded;
     std::call_once(loaded, [] {
@@ -177,14 +175,13 @@ class Compiler::State {
   }
 
   [[nodiscard]] bool starts_minimal(const Request& request) const {
-    return !minimal_has_failed_ && minimal_may_do(request.snapshot());
+    return !minimal_has_failed_ && minimal_may_do(request);
   }
 
   /// Precompiles only if there is a `precompile_time` to add to.
   NvrtcOutput run(const Request& request, Milliseconds* precompile_time, const std::stop_token& stop) {
     const auto attempt = [&](bool minimal) {
-      NvrtcCall call = request.call();
-      if (minimal) call.options.emplace_back(minimal_option);
+      const NvrtcCall call = minimal ? made_minimal(request.call()) : request.call();
       std::optional<NvrtcOutput> output =
           precompile_time ? precompiled_.run(request, call, *precompile_time, stop) : std::nullopt;
       return output ? std::move(*output) : run_nvrtc(call, stop);

@@ -1,17 +1,18 @@
 #pragma once
 
-// NVRTC starts sooner with --minimal, which leaves out textures, surfaces and the runtime's types. It is
-// tried unless the source clearly needs those, and dropped if the errors suggest that it does.
+// A minimal compile is quicker for leaving out textures, surfaces, the runtime's types, and the bfloat16 and
+// smaller floats that libcu++ pulls in. It is tried unless the source clearly needs those, and dropped if the
+// errors suggest that it does.
 
 #include <cuglow/diagnostic.hpp>
 
-#include "snapshot.hpp"
+#include "nvrtc_call.hpp"
+#include "request.hpp"
 
 namespace cuglow::compiler {
 
-inline constexpr const char* minimal_option = "--minimal";
-
-bool minimal_may_do(const Snapshot& snapshot);
+NvrtcCall made_minimal(NvrtcCall call);
+bool minimal_may_do(const Request& request);
 bool minimal_may_explain(const Diagnostic& diagnostic);
 
 }  // namespace cuglow::compiler

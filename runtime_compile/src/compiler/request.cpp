@@ -78,6 +78,13 @@ std::vector<std::string> Request::parsing_options() const {
   return words;
 }
 
+bool Request::mentions(std::string_view word) const {
+  const auto has_it = [&](std::string_view text) { return contains(text, word); };
+  return std::ranges::any_of(snapshot_.files(), has_it, &SourceFile::text) ||
+         std::ranges::any_of(options_.name_expressions, has_it) ||
+         std::ranges::any_of(parsing_options(), has_it);
+}
+
 NvrtcCall Request::call() const {
   const auto& files = snapshot_.files();
   NvrtcCall call{.name = files.front().name,

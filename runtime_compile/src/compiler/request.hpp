@@ -30,6 +30,9 @@ class Request {
   /// Full when NVRTC has no drafts.
   [[nodiscard]] Optimization optimization() const { return optimization_; }
 
+  /// Whether `word` is in one of the user's files, defines, options or name expressions.
+  [[nodiscard]] bool mentions(std::string_view word) const;
+
   /// The compile without any shortcut.
   [[nodiscard]] NvrtcCall call() const;
   /// Of everything that can change the result, but for the optimisation.

@@ -59,6 +59,27 @@ TEST_CASE("GLM", "[gpu]") {
   check_file("glm.cu");
 }
 
+TEST_CASE("bfloat16 keeps libcu++'s traits when the source does not name it") {
+  const std::string text = R"(
+    #include <cuda/std/limits>
+    template <class T>
+    __global__ void k() { static_assert(cuda::std::numeric_limits<T>::digits == 8); }
+  )";
+  const std::string use = "template __global__ void k<NUMBER>();";
+  SKIP_UNLESS(compile_text("#define NUMBER __nv_bfloat16\n" + text + use),
+              "needs a libcu++ that knows bfloat16");
+  CHECK(compile_text(text + use, {.defines = {{"NUMBER", "__nv_bfloat16"}}}));
+  CHECK(compile_text(text + use, {.extra_options = {"-DNUMBER=__nv_bfloat16"}}));
+  CHECK(compile_text(text, {.name_expressions = {"k<__nv_bfloat16>"}}));
+}
+
+TEST_CASE("the smallest floats compile, though a minimal compile is tried first") {
+  SKIP_UNLESS(toolkit_has("cuda_fp4.h"), "needs cuda_fp4.h");
+  CHECK_CONTAINS(
+      outcome(compile_text("#include <cuda_fp4.h>\n__device__ int bytes = sizeof(__nv_fp4_e2m1);")),
+      "bytes = 1; ");
+}
+
 TEST_CASE("code written for NVRTC may define what nvcc would have") {
   const Compilation compiled = compile_text(
       "#define M_PI 3.0f\n#define INFINITY 1e30f\ntypedef unsigned int uint;\n__device__ int pi = M_PI;");

@@ -40,6 +40,11 @@
 
 #define offsetof(type, member) ((size_t)__INTADDR__(&((type*)0)->member))
 
+// nvcc's value. With the 16 that libcu++ picks for NVRTC, <type_traits> takes three times as long to parse.
+#ifndef _CCCL_META_UNROLL_LIMIT
+#define _CCCL_META_UNROLL_LIMIT 10
+#endif
+
 typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
