@@ -23,6 +23,7 @@ cuglow_add_library(runtime_compile
   src/live/binding.cpp
   src/live/build.cpp
   src/live/builder.cpp
+  src/live/draft_policy.cpp
   src/live/earlier_builds.cpp
   src/live/file_watcher.cpp
   src/live/folder_events.cpp

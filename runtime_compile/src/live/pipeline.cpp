@@ -8,8 +8,6 @@
 namespace cuglow::detail {
 namespace {
 
-using namespace std::chrono_literals;
-
 // With no more than this, a block of any size fits, so a draft takes every launch that its successor does.
 constexpr int draft_registers = 64;
 
@@ -40,12 +38,13 @@ void Pipeline::run(const Job& job, const Listener& listener) try {
     attempt(job, Step::only, std::move(*cached), listener);
     return;
   }
-  const bool drafts = draft_pays(job);
-  if (drafts && attempt(job, Step::draft, compiler_.compile(source, options, Optimization::draft, job.stop),
-                        listener) == Next::stop)
-    return;
-  attempt(job, drafts ? Step::after_draft : Step::only,
-          compiler_.compile(source, options, Optimization::full, job.stop), listener);
+  using Plan = DraftPolicy::Plan;
+  const bool can_draft = drafts_ && !source.is_ptx() && compiler_info().supports_drafts;
+  const Plan plan = can_draft ? draft_policy_.plan() : Plan::no_draft;
+  Compilation compiled = compile(job, plan == Plan::whole_draft ? Optimization::draft : Optimization::full);
+  if (plan != Plan::no_draft && attempt(job, Step::draft, compiled, listener) == Next::stop) return;
+  if (plan == Plan::whole_draft) compiled = compile(job, Optimization::full);
+  attempt(job, plan == Plan::no_draft ? Step::only : Step::after_draft, std::move(compiled), listener);
 } catch (const ptx::ParseError& error) {
   listener.finished(failure(job, {{.file = ptx_name(job.recipe.source),
                                    .line = static_cast<int>(error.position().line),
@@ -61,6 +60,12 @@ void Pipeline::warm_up(const Job& job) noexcept {
   } catch (const std::exception&) {
     return;  // The next build meets the same failure, and reports it.
   }
+}
+
+Compilation Pipeline::compile(const Job& job, Optimization optimization) {
+  Compilation compiled = compiler_.compile(job.recipe.source, job.recipe.options, optimization, job.stop);
+  if (compiled && !compiled.from_cache) draft_policy_.compiled(optimization, compiled.times.compile);
+  return compiled;
 }
 
 Pipeline::Next Pipeline::attempt(const Job& job, Step step, Compilation compiled, const Listener& listener) {
@@ -92,8 +97,7 @@ Pipeline::Next Pipeline::attempt(const Job& job, Step step, Compilation compiled
   if (!assembly && optimization == Optimization::draft) return Next::optimise;
   append(diagnostics, assembly.diagnostics);
   if (!assembly) return fail();
-  if (!compiled.from_cache && !assembly.from_cache)
-    learn(optimization, compiled.times.compile + assembly.time);
+  if (!assembly.from_cache) draft_policy_.assembled(optimization, assembly.time);
 
   const auto load_start = Clock::now();
   auto build =
@@ -101,7 +105,7 @@ Pipeline::Next Pipeline::attempt(const Job& job, Step step, Compilation compiled
                               BuildInfo{std::move(ptx), assembly.functions, optimization}, assembly,
                               std::move(compiled.lowered_names), type_ids.get(), std::move(guarded));
   const auto now = Clock::now();
-  if (step == Step::after_draft) charge_draft(now - load_start);
+  if (step == Step::after_draft) draft_policy_.draft_held_up_loading(now - load_start);
   listener.finished({std::move(build),
                      {.source = job.recipe.source.name(),
                       .diagnostics = std::move(diagnostics),
@@ -132,30 +136,6 @@ Assembly Pipeline::assemble(const Job& job, Optimization optimization, const std
                            .max_registers = optimization == Optimization::draft ? draft_registers : 0,
                            .use_cache = job.recipe.options.use_cache},
                           job.stop);
-}
-
-bool Pipeline::draft_pays(const Job& job) {
-  if (!drafts_ || job.recipe.source.is_ptx() || !compiler_info().supports_drafts) return false;
-  const std::scoped_lock lock{mutex_};
-  if (build_times_.size() < 2) return true;
-  // A draft delays the optimised build by its own time and runs slowly until then.
-  Milliseconds& draft = build_times_[Optimization::draft];
-  if (build_times_[Optimization::full] > 1.1 * draft + 5ms) return true;
-  // So that one slow draft does not rule them out for good.
-  draft *= 0.97;
-  return false;
-}
-
-void Pipeline::learn(Optimization optimization, Milliseconds time) {
-  const std::scoped_lock lock{mutex_};
-  // The first build also loads the compiler.
-  if (std::exchange(has_built_, true)) build_times_[optimization] = time;
-}
-
-// The driver loads between the host's launches, so a draft that runs slowly holds up its own successor.
-void Pipeline::charge_draft(Milliseconds delay) {
-  const std::scoped_lock lock{mutex_};
-  build_times_[Optimization::draft] += delay;
 }
 
 }  // namespace cuglow::detail

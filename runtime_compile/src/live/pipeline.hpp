@@ -4,10 +4,10 @@
 #include <functional>
 #include <future>
 #include <memory>
-#include <mutex>
 #include <stop_token>
 
 #include "live/build.hpp"
+#include "live/draft_policy.hpp"
 
 namespace cuglow::detail {
 
@@ -55,12 +55,10 @@ class Pipeline {
   enum class Step { draft, after_draft, only };
   enum class Next { stop, optimise };
 
+  Compilation compile(const Job& job, Optimization optimization);
   Next attempt(const Job& job, Step step, Compilation compiled, const Listener& listener);
   std::future<TypeIds> ask_for_types(const Job& job, const ptx::Module& ptx);
   [[nodiscard]] Assembly assemble(const Job& job, Optimization optimization, const std::string& ptx) const;
-  [[nodiscard]] bool draft_pays(const Job& job);
-  void learn(Optimization optimization, Milliseconds time);
-  void charge_draft(Milliseconds delay);
 
   ContextRef context_;
   std::string arch_;
@@ -68,11 +66,7 @@ class Pipeline {
   bool guards_;
   decltype(LiveOptions::check) check_;
   Compiler compiler_;
-
-  std::mutex mutex_;
-  /// How long the last build of each kind took, of those that did not come from the cache.
-  std::map<Optimization, Milliseconds> build_times_;
-  bool has_built_ = false;
+  DraftPolicy draft_policy_;
 };
 
 }  // namespace cuglow::detail
