@@ -13,6 +13,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
   if(CMAKE_UNITY_BUILD)
     # Whole targets, so that adding a file cannot bring two other files' names together.
     set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
