@@ -70,6 +70,27 @@ TEST_CASE("the lanes at the end of a load that nothing uses may lie past the end
   CHECK(using_lane("%f3").checked_accesses == 1);
 }
 
+TEST_CASE("a loop that runs out of time also names the outermost that may be endless") {
+  const auto report_from_inner_loop = [](const std::string& outer_limit) {
+    const GuardedModule module = guarded(
+        "mov.u32 %r2, %clock; mov.u32 %r3, 0; outer: mov.u32 %r1, 0;"
+        "\n.loc 1 7 1\ninner: add.s32 %r1, %r1, 1; setp.lt.s32 %p1, %r1, %r2; @%p1 bra inner;"
+        "\n.loc 1 5 1\nadd.s32 %r3, %r3, 1; setp.lt.s32 %p2, %r3, " +
+            outer_limit + "; @%p2 bra outer; ret;",
+        ".file 1 \"scene.cu\"\n");
+    const auto inner = std::ranges::find(module.sites, 7, [](const Site& site) { return site.place.line; });
+    REQUIRE(inner != module.sites.end());
+    FaultRecord record{};
+    record.site = static_cast<std::uint32_t>(inner - module.sites.begin());
+    record.launch.budget_nanoseconds = 5'000'000;
+    std::vector<std::byte> written(4096);
+    std::memcpy(written.data(), &record, sizeof record);
+    return explain(module, written, {}).message;
+  };
+  CHECK_CONTAINS(report_from_inner_loop("%r2"), "budget of 5 ms, inside the loop at line 5, thread");
+  CHECK_CONTAINS(report_from_inner_loop("3"), "budget of 5 ms, thread");
+}
+
 TEST_CASE("only a loop that may run long looks at the time") {
   CHECK(sites_of(guarded(loop_to("6")), Site::Kind::time) == 0);
   CHECK(sites_of(guarded(loop_to("1000000")), Site::Kind::time) == 1);

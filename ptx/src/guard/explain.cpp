@@ -164,12 +164,21 @@ std::string describe_surface(const Site::Access& access, const FaultRecord& reco
                      part(record.extra, 0), part(record.extra, 32));
 }
 
+std::string describe_overtime(const Site& site, const FaultRecord& record) {
+  std::string text = fmt::format("still running after the time budget of {:g} ms",
+                                 static_cast<double>(record.launch.budget_nanoseconds) / 1e6);
+  const Place& outer = site.outermost_loop;
+  if (outer.line == 0 || outer.in_library) return text;
+  if (outer.file != site.place.file)
+    return fmt::format("{}, inside the loop at {}:{}", text, outer.file, outer.line);
+  return outer.line == site.place.line ? text
+                                       : fmt::format("{}, inside the loop at line {}", text, outer.line);
+}
+
 std::string describe_other(const Site& site, const FaultRecord& record) {
   switch (site.kind) {
     case Kind::surface: return describe_surface(site.accesses.front(), record);
-    case Kind::time:
-      return fmt::format("still running after the time budget of {:g} ms",
-                         static_cast<double>(record.launch.budget_nanoseconds) / 1e6);
+    case Kind::time: return describe_overtime(site, record);
     case Kind::stack: return "recursion would overflow the stack (CU_LIMIT_STACK_SIZE sets its size)";
     case Kind::indirect_call:
       if (record.value == 0) return "call through a null pointer";

@@ -2,6 +2,7 @@
 
 #include <cuglow/ptx/detail/guard_launch.hpp>
 
+#include <algorithm>
 #include <cstddef>
 
 #include "guard/memory_tests.hpp"
@@ -100,6 +101,25 @@ std::vector<bool> slow_loops(const Writer& writer) {
   return slow;
 }
 
+/// The branch back stands on the line of the `for` or `while`.
+Place place_of_loop(const Writer& writer, std::uint32_t loop) {
+  const Body& body = writer.body;
+  return writer.place_of(body.flow.blocks[body.loops.loops[loop].latches.back()].end - 1);
+}
+
+/// For each loop, the outermost timed one that holds it or is it, or no_index.
+std::vector<std::uint32_t> outermost_timed_loops(const Writer& writer) {
+  const std::vector<Loop>& loops = writer.body.loops.loops;
+  std::vector<std::uint32_t> outermost(loops.size(), no_index);
+  for (auto loop = static_cast<std::uint32_t>(loops.size()); loop-- > 0;) {
+    if (loops[loop].parent != no_index) outermost[loop] = outermost[loops[loop].parent];
+    if (outermost[loop] == no_index &&
+        std::ranges::binary_search(writer.plan.loops.timed_blocks, loops[loop].header))
+      outermost[loop] = loop;
+  }
+  return outermost;
+}
+
 void time_loops(Writer& writer) {
   const Body& body = writer.body;
   Code start;
@@ -108,6 +128,7 @@ void time_loops(Writer& writer) {
   writer.insert_before(writer.plan.entry, start);
 
   const std::vector<bool> slow = slow_loops(writer);
+  const std::vector<std::uint32_t> outermost = outermost_timed_loops(writer);
   for (const std::uint32_t timed : writer.plan.loops.timed_blocks) {
     const Block& block = body.flow.blocks[timed];
     std::uint32_t first = block.begin;
@@ -115,15 +136,15 @@ void time_loops(Writer& writer) {
            (body[first].kind() == StatementKind::label || body[first].kind() == StatementKind::location ||
             body[first].kind() == StatementKind::directive))
       ++first;
-    // The branch back stands on the line of the `for` or `while`.
     const std::uint32_t loop = body.loops.innermost[timed];
     const bool is_natural = loop != no_index && body.loops.loops[loop].header == timed;
-    const std::uint32_t named =
-        is_natural ? body.flow.blocks[body.loops.loops[loop].latches.back()].end - 1 : first;
+    Site site{Kind::time, is_natural ? place_of_loop(writer, loop) : writer.place_of(first)};
+    if (loop != no_index && outermost[loop] != no_index)
+      site.outermost_loop = place_of_loop(writer, outermost[loop]);
     Code count, look;
     count("sub.s32 %cg_turns, %cg_turns, {}; setp.lt.s32 %cg_bad, %cg_turns, 0;",
           !is_natural || slow[loop] ? slow_turn : 1);
-    look += writer.call(time_routine, fmt::format("{}, 0", writer.add({Kind::time, writer.place_of(named)})));
+    look += writer.call(time_routine, fmt::format("{}, 0", writer.add(std::move(site))));
     look("mov.u32 %cg_turns, {};", turns_between_looks);
     writer.check_before(first, nullptr, count, look, Afterwards::resume);
   }

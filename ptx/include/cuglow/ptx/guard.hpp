@@ -76,6 +76,8 @@ struct Site {
   /// The variable, in words: "shared variable 'tile'".
   std::string object{};
   std::uint64_t object_size = 0;
+  /// Time mostly runs out in an inner loop, though it may be one around it that never ends.
+  Place outermost_loop{};
 };
 
 /// Bounds that the host works out for each launch, so that a check is two comparisons.
