@@ -1,6 +1,7 @@
 #include <cuglow/file_watcher.hpp>
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "live/folder_events.hpp"
@@ -60,6 +61,16 @@ std::set<fs::path> folders_around(std::span<const InputFile> files) {
   return folders;
 }
 
+// Until the answer holds, since a folder that is made between the look and the watch sends no event.
+void watch_folders(detail::FolderEvents& events, std::span<const InputFile> files) {
+  std::set<fs::path> watched;
+  std::set<fs::path> wanted = folders_around(files);
+  do {
+    events.watch(wanted);
+    watched = std::exchange(wanted, folders_around(files));
+  } while (wanted != watched);
+}
+
 }  // namespace
 
 FileWatcher::FileWatcher(const WatchOptions& options)
@@ -74,7 +85,7 @@ bool FileWatcher::wait_for_change(std::span<const InputFile> files, const std::s
 
   while (!stop.stop_requested()) {
     // Folders may have been made or replaced since the last turn.
-    if (options_.use_events) events_->watch(folders_around(files));
+    if (options_.use_events) watch_folders(*events_, files);
     Status status = Status::same;
     for (WatchedFile& file : watched) {
       status = std::max(status, file.look(Clock::now()));
