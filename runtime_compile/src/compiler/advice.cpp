@@ -35,7 +35,7 @@ constexpr HostHeaders host_headers[] = {
      "there is no counterpart"},
 };
 
-std::string explain_missing(const std::string& name) {
+std::string explain_missing(const std::string& name, bool for_toolkit) {
   if (name.starts_with(question_prefix)) {
     return fmt::format("more than {} headers are named by macros. Name some directly", max_questions);
   }
@@ -48,6 +48,12 @@ std::string explain_missing(const std::string& name) {
   const bool is_nvidias = name.starts_with("cuda") || name.starts_with("cub/") ||
                           name.starts_with("curand") || name.starts_with("cooperative_groups") ||
                           name.starts_with("nv/");
+  if (for_toolkit && !is_nvidias) {
+    return fmt::format(
+        "this header of the toolkit needs the host's <{}>, so NVRTC cannot compile it. In a kernel, "
+        "use cuda::std, or CUB's block and warp parts. {}",
+        name, hide_host_code);
+  }
   return fmt::format(
       "cannot find the header \"{}\". {}", name,
       is_nvidias ? "If it is the CUDA toolkit's, install the toolkit's headers (cudart, CCCL, cuRAND) "
@@ -58,7 +64,8 @@ std::string explain_missing(const std::string& name) {
 void advise(Diagnostic& diagnostic) {
   std::string& message = diagnostic.message;
   if (const std::string name = unopened_header(diagnostic); !name.empty()) {
-    message = explain_missing(name.starts_with(missing_prefix) ? name.substr(missing_prefix.size()) : name);
+    message = explain_missing(name.starts_with(missing_prefix) ? name.substr(missing_prefix.size()) : name,
+                              is_in_toolkit(diagnostic));
   } else if (diagnostic.severity == Severity::error && contains(message, "kernel launch") &&
              contains(diagnostic.source_line, "<<<")) {
     message = fmt::format("a <<<>>> launch cannot be compiled here: the host program launches kernels. {}",

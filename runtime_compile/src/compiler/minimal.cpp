@@ -16,12 +16,12 @@ NvrtcCall made_minimal(NvrtcCall call) {
 }
 
 bool minimal_may_do(const Request& request) {
-  // "bfloat" is more than a shortcut: cuda_fp16.h declares the type, so traits of it would be wrong with no
-  // error.
-  constexpr const char* signs[] = {"tex1D",     "tex2D",       "tex3D",       "texCubemap",  "surf1D",
-                                   "surf2D",    "surf3D",      "surfCubemap", "cudaTexture", "cudaSurface",
-                                   "cudaError", "cub/",        "mma.h",       "bf16",        "bfloat",
-                                   "fp8",       "_TYPES_EXIST"};
+  // For the small floats these are more than a shortcut: a test of their macros, or a trait of the bfloat16
+  // that cuda_fp16.h declares, would be wrong with no error.
+  constexpr const char* signs[] = {
+      "tex1D",       "tex2D",       "tex3D",     "texCubemap", "surf1D", "surf2D", "surf3D", "surfCubemap",
+      "cudaTexture", "cudaSurface", "cudaError", "cub/",       "mma.h",  "bf16",   "BF16",   "bfloat",
+      "fp8",         "FP8",         "fp6",       "FP6",        "fp4",    "FP4"};
   return nvrtc().at_least(12, 4) &&
          std::ranges::none_of(signs, [&](const char* sign) { return request.mentions(sign); });
 }
@@ -29,7 +29,7 @@ bool minimal_may_do(const Request& request) {
 bool minimal_may_explain(const Diagnostic& diagnostic) {
   if (diagnostic.severity != Severity::error || !unopened_header(diagnostic).empty()) return false;
   const std::string_view name = between(diagnostic.message, "\"", "\"");
-  for (const char* start : {"cuda", "CU", "tex", "surf", "make_cuda", "__nv_", "__NV_"}) {
+  for (const char* start : {"cuda", "CU", "tex", "surf", "make_cuda"}) {
     if (name.starts_with(start)) return true;
   }
   return is_in_toolkit(diagnostic);

@@ -73,11 +73,28 @@ TEST_CASE("bfloat16 keeps libcu++'s traits when the source does not name it") {
   CHECK(compile_text(text, {.name_expressions = {"k<__nv_bfloat16>"}}));
 }
 
-TEST_CASE("the smallest floats compile, though a minimal compile is tried first") {
-  SKIP_UNLESS(toolkit_has("cuda_fp4.h"), "needs cuda_fp4.h");
-  CHECK_CONTAINS(
-      outcome(compile_text("#include <cuda_fp4.h>\n__device__ int bytes = sizeof(__nv_fp4_e2m1);")),
-      "bytes = 1; ");
+TEST_CASE("the macros of the small floats' headers tell the truth") {
+  for (const std::string macro : {"__CUDA_BF16_H__", "CCCL_DISABLE_BF16_SUPPORT"})
+    CHECK(outcome(compile_text("#ifdef " + macro + "\n#error defined\n#endif\n__device__ int fine = 1;")) ==
+          "fine = 1; ");
+}
+
+TEST_CASE("the small floats compile where no name shows that they are needed") {
+  SKIP_UNLESS(toolkit_has("cuda_fp8.h"), "needs cuda_fp8.h");
+  const std::string text = R"(
+    #define HEADER(bits) <cuda_fp##bits.h>
+    #define NUMBER(bits) __nv_fp##bits##_e4m3
+    #include HEADER(8)
+    __device__ int bytes = sizeof(NUMBER(8));
+  )";
+  CHECK_CONTAINS(outcome(compile_text(text)), "bytes = 1; ");
+}
+
+TEST_CASE("a toolkit header that needs the host's library says so") {
+  SKIP_UNLESS(toolkit_has("thrust/complex.h"), "needs Thrust");
+  const Compilation compiled = compile_text("#include <thrust/complex.h>");
+  SKIP_UNLESS(!compiled, "this Thrust compiles under NVRTC");
+  CHECK_CONTAINS(outcome(compiled), "NVRTC cannot compile it. In a kernel, use cuda::std");
 }
 
 TEST_CASE("code written for NVRTC may define what nvcc would have") {
