@@ -5,25 +5,20 @@
 namespace cuglow::detail {
 
 DraftPolicy::Plan DraftPolicy::plan() {
-  constexpr Milliseconds least_gain{5};
-  constexpr double margin = 0.1;
-  // A figure that is not measured again shrinks, so that one slow draft does not rule them out for good.
-  constexpr double fading = 0.98;
-
   const std::scoped_lock lock{mutex_};
   if (compile_.size() < 2 || assemble_.size() < 2) return Plan::whole_draft;
   Milliseconds& draft_compile = compile_[Optimization::draft];
   Milliseconds& draft_assembly = assemble_[Optimization::draft];
+  const Milliseconds full_compile = compile_[Optimization::full];
 
-  const Milliseconds compile_gain = compile_[Optimization::full] - draft_compile;
-  const Milliseconds assembly_gain = assemble_[Optimization::full] - draft_assembly;
-  const auto pays = [&](Milliseconds gain, Milliseconds delay) { return gain > margin * delay + least_gain; };
-  if (compile_gain > margin * draft_compile &&
-      pays(compile_gain + assembly_gain, draft_compile + draft_assembly))
-    return Plan::whole_draft;
-  draft_compile *= fading;
-  if (pays(assembly_gain, draft_assembly)) return Plan::draft_assembly;
-  draft_assembly *= fading;
+  const auto pays = [&](Milliseconds compile) {
+    return full_compile + assemble_[Optimization::full] > 1.1 * (compile + draft_assembly) + Milliseconds{5};
+  };
+  if (full_compile > 1.1 * draft_compile && pays(draft_compile)) return Plan::whole_draft;
+  // A figure that is not measured again shrinks, so that one slow draft does not rule them out for good.
+  draft_compile *= 0.99;
+  if (pays(full_compile)) return Plan::draft_assembly;
+  draft_assembly *= 0.97;
   return Plan::no_draft;
 }
 

@@ -41,7 +41,7 @@ TEST_CASE_METHOD(PolicyFixture, "only the steps that a draft shortens are done t
   CHECK(policy.plan() == Plan::whole_draft);
   learn({160, 15}, {165, 45});
   CHECK(policy.plan() == Plan::draft_assembly);
-  learn({160, 15}, {165, 18});
+  learn({160, 15}, {165, 30});
   CHECK(policy.plan() == Plan::no_draft);
 }
 
