@@ -35,6 +35,7 @@ cuglow_add_library(runtime_compile
   src/live/recovery.cpp
   src/live/reload.cpp
   src/live/stream_order.cpp
+  src/live/type_ids.cpp
   src/live/variables.cpp
   src/pictures/built_in.cpp
   src/pictures/presenter.cpp

@@ -92,12 +92,6 @@ class Compiler {
   [[nodiscard]] std::optional<Compilation> find_cached(const Source& source,
                                                        const CompileOptions& options = {});
 
-  /// For each variable, a text that changes when its C++ type's name does: PTX gives arrays and structs only
-  /// as bytes. It costs a parse. Empty if a name cannot be written at the end of the source.
-  [[nodiscard]] std::map<std::string, std::string> type_ids(const Source& source, CompileOptions options,
-                                                            const std::vector<std::string>& variables,
-                                                            const std::stop_token& stop = {});
-
   /// Precompiles the headers that the source opens with, so that the next compile is quick. A draft does this
   /// itself, and so does any compile but the first: call it when idle after a start that needed neither.
   void warm_up(const Source& source, const CompileOptions& options = {}, const std::stop_token& stop = {});

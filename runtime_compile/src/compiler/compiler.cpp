@@ -1,6 +1,5 @@
 #include <cuglow/compiler.hpp>
 
-#include <fmt/core.h>
 #include <cuglow/assembler.hpp>
 
 #include <algorithm>
@@ -243,25 +242,6 @@ std::optional<Compilation> Compiler::find_cached(const Source& source, const Com
   Opening opening = state_->open(source, options, Optimization::full);
   if (!opening.result.from_cache) return std::nullopt;
   return with_headers(std::move(opening.result), opening.request->snapshot().inputs());
-}
-
-std::map<std::string, std::string> Compiler::type_ids(const Source& source, CompileOptions options,
-                                                      const std::vector<std::string>& variables,
-                                                      const std::stop_token& stop) {
-  if (variables.empty() || source.is_ptx()) return {};
-  const auto question = [](const std::string& name) {
-    return fmt::format("&__cuglow_number<__cuglow_type_id<decltype(::{})>()>", name);
-  };
-  options.name_expressions.resize(variables.size());
-  std::transform(variables.begin(), variables.end(), options.name_expressions.begin(), question);
-  if (nvrtc().at_least(12, 4)) options.extra_options.emplace_back(parse_only_option);
-
-  const Compilation answers = compile(source, options, Optimization::full, stop);
-  std::map<std::string, std::string> ids;
-  for (const std::string& name : variables) {
-    if (answers.lowered_names.contains(question(name))) ids[name] = answers.lowered_names.at(question(name));
-  }
-  return ids;
 }
 
 void Compiler::warm_up(const Source& source, const CompileOptions& options, const std::stop_token& stop) {

@@ -44,6 +44,8 @@ void Pipeline::run(const Job& job, const Listener& listener) try {
   Compilation compiled = compile(job, plan == Plan::whole_draft ? Optimization::draft : Optimization::full);
   if (plan != Plan::no_draft && attempt(job, Step::draft, compiled, listener) == Next::stop) return;
   if (plan == Plan::whole_draft) compiled = compile(job, Optimization::full);
+  // The draft's report has counted them.
+  if (plan == Plan::draft_assembly) compiled.times = {};
   attempt(job, plan == Plan::no_draft ? Step::only : Step::after_draft, std::move(compiled), listener);
 } catch (const ptx::ParseError& error) {
   listener.finished(failure(job, {{.file = ptx_name(job.recipe.source),
@@ -97,13 +99,16 @@ Pipeline::Next Pipeline::attempt(const Job& job, Step step, Compilation compiled
   if (!assembly && optimization == Optimization::draft) return Next::optimise;
   append(diagnostics, assembly.diagnostics);
   if (!assembly) return fail();
-  if (!assembly.from_cache) draft_policy_.assembled(optimization, assembly.time);
-
+  const auto assembled_at = Clock::now();
+  const TypeIds types = type_ids.get();
   const auto load_start = Clock::now();
+  const Milliseconds wait_for_types = load_start - assembled_at;
+  if (!assembly.from_cache) draft_policy_.assembled(optimization, assembly.time + wait_for_types);
+
   auto build =
       std::make_unique<Build>(context_, Origin{job.edit, job.recipe.source, std::move(compiled.inputs)},
                               BuildInfo{std::move(ptx), assembly.functions, optimization}, assembly,
-                              std::move(compiled.lowered_names), type_ids.get(), std::move(guarded));
+                              std::move(compiled.lowered_names), types, std::move(guarded));
   const auto now = Clock::now();
   if (step == Step::after_draft) draft_policy_.draft_held_up_loading(now - load_start);
   listener.finished({std::move(build),
@@ -111,16 +116,16 @@ Pipeline::Next Pipeline::attempt(const Job& job, Step step, Compilation compiled
                       .diagnostics = std::move(diagnostics),
                       .optimization = optimization,
                       .from_cache = compiled.from_cache && assembly.from_cache,
-                      .times = {compiled.times.total(), guard_time + assembly.time, now - load_start,
-                                now - job.requested}}});
+                      .times = {compiled.times.total() + wait_for_types, guard_time + assembly.time,
+                                now - load_start, now - job.requested}}});
   return Next::optimise;
 }
 
-// Beside the assembler, which takes longer.
+// Beside the assembler, which mostly takes longer.
 std::future<TypeIds> Pipeline::ask_for_types(const Job& job, const ptx::Module& ptx) {
   const std::vector<std::string> names = untyped_variables(ptx);
   return std::async(names.empty() ? std::launch::deferred : std::launch::async, [this, &job, names] {
-    return compiler_.type_ids(job.recipe.source, job.recipe.options, names, job.stop);
+    return find_type_ids(compiler_, job.recipe.source, job.recipe.options, names, job.stop);
   });
 }
 

@@ -21,6 +21,11 @@ bool is_toolkits(std::string_view name) {
   return std::ranges::any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); });
 }
 
+/// Unoptimised code keeps the constants of a function's initialisers under names such as `render$16`.
+bool is_temporary(std::string_view symbol) {
+  return symbol.substr(0, symbol.find_last_not_of("0123456789") + 1).ends_with('$');
+}
+
 bool is_authors(const ptx::Variable& variable) {
   // String literals, the maths library's tables, virtual tables and type information.
   constexpr std::array<std::string_view, 3> compilers{"$", "__", "_ZT"};
@@ -28,7 +33,7 @@ bool is_authors(const ptx::Variable& variable) {
          variable.linkage != ptx::Linkage::external && variable.type_class() != ptx::TypeClass::opaque &&
          std::ranges::none_of(compilers,
                               [&](std::string_view prefix) { return variable.name.starts_with(prefix); }) &&
-         !is_toolkits(source_name(variable.name));
+         !is_temporary(variable.name) && !is_toolkits(source_name(variable.name));
 }
 
 /// How often each mangled name stands in the text.

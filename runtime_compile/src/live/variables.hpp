@@ -10,12 +10,14 @@
 #include <string>
 #include <vector>
 
+#include "live/type_ids.hpp"
+
 namespace cuglow::detail {
 
 /// A __device__ or __constant__ variable of a loaded build.
 struct LoadedVariable {
   std::string ptx_type;
-  /// See Compiler::type_ids. Empty when unknown.
+  /// Empty when unknown.
   std::string type_id;
   ptx::Initialiser initialiser;
   DeviceSpan<std::byte> memory;
@@ -27,8 +29,6 @@ struct LoadedVariable {
 
 /// By C++ name.
 using LoadedVariables = std::map<std::string, LoadedVariable, std::less<>>;
-
-using TypeIds = std::map<std::string, std::string>;
 
 /// Drops the constants that the toolkit's headers leave in a module and nothing uses. There can be hundreds,
 /// and each costs the assembler and the driver time.

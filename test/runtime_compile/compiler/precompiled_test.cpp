@@ -2,6 +2,7 @@
 
 #include "compiler/prelude.hpp"
 #include "compiling.hpp"
+#include "live/type_ids.hpp"
 #include "support/process.hpp"
 
 using namespace cuglow;
@@ -113,7 +114,7 @@ TEST_CASE("drafts, full builds and questions about types all use one precompiled
   REQUIRE(compiler.compile(source, options, Optimization::draft));
   const std::set<ino_t> first = header_files();
   REQUIRE(first.size() == 1);
-  CHECK(compiler.type_ids(source, options, {"cells"}).size() == 1);
+  CHECK(detail::find_type_ids(compiler, source, options, {"cells"}, {}).size() == 1);
   CHECK(compiler.compile(source, options, Optimization::full));
   CHECK(header_files() == first);
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 
 #include "stamp.hpp"
 
@@ -72,6 +73,32 @@ TEST_CASE_METHOD(WithVariables, "a changed variable starts afresh, and the repor
   CHECK(fate_of(reload, "v") == reason);
   CHECK_CONTAINS(to_string(reload), std::string{"'v' starts afresh, as "} + to_string(reason));
   CHECK(to_vector(host.stream, program.variable<std::uint8_t>(host.stream, "v")).front() == 0);
+}
+
+TEST_CASE_METHOD(WithVariables, "a variable that cannot be named does not hide the types of the rest") {
+  const std::string hidden = R"(
+    __device__ int macro[2];
+    #define macro elsewhere
+  )";
+  build("__device__ float v[2];" + hidden);
+  const Reload reload = build("__device__ int v[2];" + hidden);
+  CHECK(fate_of(reload, "v") == Reason::type_changed);
+  CHECK(fate_of(reload, "macro") == Reason::kept);
+}
+
+TEST_CASE_METHOD(StampFixture, "a draft's temporaries are not the program's variables") {
+  SKIP_UNLESS(compiler_info().supports_drafts, "this NVRTC makes no drafts");
+  const std::string text = read_file(data("kernels/raymarcher.cu")) + "__device__ int own[2];";
+  std::atomic<bool> draft_seen = false;
+  LiveProgram program{
+      host.gpu, Source::memory("k.cu", text), {.watch = {}, .on_news = [&] { draft_seen.wait(false); }}};
+  const Reload draft = next_news(program);
+  const bool has_temporary =
+      program.build() && program.build()->ptx.text().find("render$") != std::string_view::npos;
+  draft_seen = true;
+  draft_seen.notify_all();
+  CHECK(has_temporary);
+  CHECK(draft.variables == std::vector<VariableFate>{{"own", Reason::added}});
 }
 
 TEST_CASE_METHOD(WithVariables, "a variable initialised with an address points into the new module") {

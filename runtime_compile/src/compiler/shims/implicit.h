@@ -54,7 +54,7 @@ using ::ptrdiff_t;
 using ::size_t;
 }  // namespace std
 
-// For Compiler::type_ids. A mangled name would do, but for unnamed types and anonymous namespaces.
+// For find_type_ids. A mangled name would do, but for unnamed types and anonymous namespaces.
 #if __cplusplus >= 201402L
 template <unsigned long long>
 __device__ char __cuglow_number;
