@@ -1,5 +1,6 @@
 #include "live/draft_policy.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace cuglow::detail {
@@ -10,14 +11,16 @@ DraftPolicy::Plan DraftPolicy::plan() {
   Milliseconds& draft_compile = compile_[Optimization::draft];
   Milliseconds& draft_assembly = assemble_[Optimization::draft];
   const Milliseconds full_compile = compile_[Optimization::full];
-
-  const auto pays = [&](Milliseconds compile) {
-    return full_compile + assemble_[Optimization::full] > 1.1 * (compile + draft_assembly) + Milliseconds{5};
+  const Milliseconds full_build = full_compile + assemble_[Optimization::full];
+  const Milliseconds noticeable = std::max(Milliseconds{5}, full_build / 20);
+  const auto pays = [&](Milliseconds shared_work, Milliseconds extra_work) {
+    return full_build - (shared_work + extra_work) > noticeable + extra_work / 10;
   };
-  if (full_compile > 1.1 * draft_compile && pays(draft_compile)) return Plan::whole_draft;
+  if (full_compile > 1.1 * draft_compile && pays({}, draft_compile + draft_assembly))
+    return Plan::whole_draft;
   // A figure that is not measured again shrinks, so that one slow draft does not rule them out for good.
   draft_compile *= 0.99;
-  if (pays(full_compile)) return Plan::draft_assembly;
+  if (pays(full_compile, draft_assembly)) return Plan::draft_assembly;
   draft_assembly *= 0.97;
   return Plan::no_draft;
 }

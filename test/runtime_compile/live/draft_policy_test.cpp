@@ -39,9 +39,14 @@ TEST_CASE_METHOD(PolicyFixture, "drafts go on until both kinds of build have bee
 TEST_CASE_METHOD(PolicyFixture, "only the steps that a draft shortens are done twice") {
   learn({30, 70}, {330, 300});
   CHECK(policy.plan() == Plan::whole_draft);
-  learn({160, 15}, {165, 45});
+  learn({95, 15}, {100, 28});
   CHECK(policy.plan() == Plan::draft_assembly);
-  learn({160, 15}, {165, 30});
+  learn({95, 15}, {100, 18});
+  CHECK(policy.plan() == Plan::no_draft);
+}
+
+TEST_CASE_METHOD(PolicyFixture, "a gain that is lost in a long compile earns no draft") {
+  learn({995, 15}, {1000, 45});
   CHECK(policy.plan() == Plan::no_draft);
 }
 
