@@ -36,7 +36,7 @@ void provide_events() {
   PROVIDE(cuEventElapsedTime, 2000, [](float* milliseconds, CUevent start, CUevent end) {
     if (!find<Event>(start).timing || !find<Event>(end).timing) throw Refusal{CUDA_ERROR_INVALID_HANDLE};
     query(find<Event>(end).after);
-    *milliseconds = 0;
+    *milliseconds = 1;
   });
 }
 

@@ -123,6 +123,26 @@ TEST_CASE("accumulation restarts when the code, the camera, a parameter or the s
   CHECK(restarts_after([] {}, {65, 32}));
 }
 
+TEST_CASE("an edit is credited with a change of time only until the size or a parameter changes") {
+  Studio studio{simulation};
+  auto compares_after = [&, source = simulation](const std::function<void()>& change) mutable {
+    studio.draw();
+    viewer::Pass& timed = studio.scene().passes().back();
+    timed.start_timing(studio.stage().stream());
+    studio.draw();
+    timed.stop_timing(studio.stage().stream());
+    studio.stage().stream().synchronize();
+    timed.collect_timing();
+    studio.save(source += '\n');
+    change();
+    studio.draw();
+    return studio.scene().passes().back().earlier_cost().value_or(viewer::PassCost{}).milliseconds > 0;
+  };
+  CHECK(compares_after([] {}));
+  CHECK_FALSE(compares_after([&] { studio.draw({65, 32}); }));
+  CHECK_FALSE(compares_after([&] { studio.scene().parameters().set({"gain", "2"}); }));
+}
+
 TEST_CASE("a parameter keeps its value across reloads until its default is edited, and compiles nothing") {
   NEEDS_FAKE_DRIVER();
   const std::string others =

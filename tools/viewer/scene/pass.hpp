@@ -31,6 +31,10 @@ class Pass {
   [[nodiscard]] const PassCost& cost() const { return cost_; }
   /// The cost of the optimised build before the last edit.
   [[nodiscard]] const std::optional<PassCost>& earlier_cost() const { return earlier_cost_; }
+  /// For when the work changes with no edit, so that the two times no longer compare.
+  void forget_earlier_time() {
+    if (earlier_cost_) earlier_cost_->milliseconds = 0;
+  }
 
   /// `over` is the size of what the declaration names.
   void launch(const StreamRef& stream, Size over, int repetition, DeviceSpan<Rgba8> pixels, float time) const;

@@ -111,9 +111,12 @@ void Scene::prepare(Size size, Size input) {
     for (Pass& pass : passes_) pass.is_new = true;
     samples_ = 0;
   }
-  if (std::exchange(size_, size) != size) samples_ = 0;
-  if (std::exchange(input_size_, input) != input) samples_ = 0;
-  if (has_changed()) samples_ = 0;
+  if (size_ != size || input_size_ != input || has_changed()) {
+    samples_ = 0;
+    for (Pass& pass : passes_) pass.forget_earlier_time();
+  }
+  size_ = size;
+  input_size_ = input;
   parameters_.mark_drawn();
   camera_.mark_drawn();
   if (samples_ == 0) buffers_.clear_accumulators();
