@@ -74,12 +74,15 @@ class Canvas {
   }
 
   [[nodiscard]] double frame_time(const auto& render) const {
-    constexpr int frames = 20;
-    return microseconds_for([&] {
-             for (int frame = 0; frame < frames; ++frame) launch(render);
-             stream_.synchronize();
-           }) /
-           frames / 1000;
+    constexpr int batch = 20;
+    int frames = 0;
+    const auto start = Clock::now();
+    // Long enough that one interruption of the host does not decide a short kernel's time.
+    for (; since(start) < 20; frames += batch) {
+      for (int frame = 0; frame < batch; ++frame) launch(render);
+      stream_.synchronize();
+    }
+    return since(start) / frames;
   }
 
  private:
