@@ -18,12 +18,11 @@ NvrtcCall made_minimal(NvrtcCall call) {
 bool minimal_may_do(const Request& request) {
   // For the small floats these are more than a shortcut: a test of their macros, or a trait of the bfloat16
   // that cuda_fp16.h declares, would be wrong with no error.
-  constexpr const char* signs[] = {
+  constexpr std::string_view signs[] = {
       "tex1D",       "tex2D",       "tex3D",     "texCubemap", "surf1D", "surf2D", "surf3D", "surfCubemap",
       "cudaTexture", "cudaSurface", "cudaError", "cub/",       "mma.h",  "bf16",   "BF16",   "bfloat",
       "fp8",         "FP8",         "fp6",       "FP6",        "fp4",    "FP4"};
-  return nvrtc().at_least(12, 4) &&
-         std::ranges::none_of(signs, [&](const char* sign) { return request.mentions(sign); });
+  return nvrtc().at_least(12, 4) && !request.mentions_any(signs);
 }
 
 bool minimal_may_explain(const Diagnostic& diagnostic) {

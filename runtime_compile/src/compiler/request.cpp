@@ -78,11 +78,13 @@ std::vector<std::string> Request::parsing_options() const {
   return words;
 }
 
-bool Request::mentions(std::string_view word) const {
-  const auto has_it = [&](std::string_view text) { return contains(text, word); };
-  return std::ranges::any_of(snapshot_.files(), has_it, &SourceFile::text) ||
-         std::ranges::any_of(options_.name_expressions, has_it) ||
-         std::ranges::any_of(parsing_options(), has_it);
+bool Request::mentions_any(std::span<const std::string_view> words) const {
+  const auto has_one = [&](std::string_view text) {
+    return std::ranges::any_of(words, [&](std::string_view word) { return contains(text, word); });
+  };
+  return std::ranges::any_of(snapshot_.files(), has_one, &SourceFile::text) ||
+         std::ranges::any_of(options_.name_expressions, has_one) ||
+         std::ranges::any_of(parsing_options(), has_one);
 }
 
 NvrtcCall Request::call() const {

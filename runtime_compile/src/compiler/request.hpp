@@ -2,6 +2,7 @@
 
 #include <cuglow/compiler.hpp>
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -30,8 +31,8 @@ class Request {
   /// Full when NVRTC has no drafts.
   [[nodiscard]] Optimization optimization() const { return optimization_; }
 
-  /// Whether `word` is in one of the user's files, defines, options or name expressions.
-  [[nodiscard]] bool mentions(std::string_view word) const;
+  /// Whether one of `words` is in the user's files, defines, options or name expressions.
+  [[nodiscard]] bool mentions_any(std::span<const std::string_view> words) const;
 
   /// The compile without any shortcut.
   [[nodiscard]] NvrtcCall call() const;
