@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <atomic>
 #include <future>
+#include <latch>
 
 #include "stamp.hpp"
 #include "support/allocations.hpp"
@@ -109,15 +110,14 @@ TEST_CASE_METHOD(Running, "an undo compiles nothing, and neither does a second s
 
 TEST_CASE_METHOD(StampFixture, "a draft comes first, and the optimised build replaces it") {
   SKIP_UNLESS(compiler_info().supports_drafts, "this NVRTC makes no drafts");
-  std::atomic<bool> draft_seen = false;
+  std::latch draft_seen{1};
   // Holding the worker here keeps the optimised build from overtaking the draft before it is polled.
-  const auto hold = [&] { draft_seen.wait(false); };
+  const auto hold = [&] { draft_seen.wait(); };
   LiveProgram program{host.gpu, file, {.compile = {.use_cache = false}, .on_news = hold}};
   const auto stamp = program.kernel<int*, float>("stamp");
   const Reload draft = next_news(program);
   program.write(host.stream, "version", 7);
-  draft_seen = true;
-  draft_seen.notify_all();
+  draft_seen.count_down();
   CHECK(draft.optimization == Optimization::draft);
   CHECK(launch(stamp) == 7);
 

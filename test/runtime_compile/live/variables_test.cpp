@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <atomic>
+#include <latch>
 
 #include "stamp.hpp"
 
@@ -89,14 +89,13 @@ TEST_CASE_METHOD(WithVariables, "a variable that cannot be named does not hide t
 TEST_CASE_METHOD(StampFixture, "a draft's temporaries are not the program's variables") {
   SKIP_UNLESS(compiler_info().supports_drafts, "this NVRTC makes no drafts");
   const std::string text = read_file(data("kernels/raymarcher.cu")) + "__device__ int own[2];";
-  std::atomic<bool> draft_seen = false;
+  std::latch draft_seen{1};
   LiveProgram program{
-      host.gpu, Source::memory("k.cu", text), {.watch = {}, .on_news = [&] { draft_seen.wait(false); }}};
+      host.gpu, Source::memory("k.cu", text), {.watch = {}, .on_news = [&] { draft_seen.wait(); }}};
   const Reload draft = next_news(program);
   const bool has_temporary =
       program.build() && program.build()->ptx.text().find("render$") != std::string_view::npos;
-  draft_seen = true;
-  draft_seen.notify_all();
+  draft_seen.count_down();
   CHECK(has_temporary);
   CHECK(draft.variables == std::vector<VariableFate>{{"own", Reason::added}});
 }
