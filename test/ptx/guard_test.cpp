@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 #include <random>
 
 #include "snippets.hpp"
@@ -134,6 +135,36 @@ TEST_CASE("a module that cannot be guarded is refused with the reason") {
   CHECK_THROWS_WITH(guard(parse(".version 3.0 .target sm_20 .entry k() { ret; }")),
                     CUGLOW_CONTAINS(".address_size 64"));
   CHECK_THROWS_WITH(guard(parse(guarded("ret;").text)), CUGLOW_CONTAINS("already guarded"));
+}
+
+TEST_CASE("the guard adds no system-wide fence, for which the driver would keep memory") {
+  const GuardedModule module =
+      guarded("mov.u64 %rd1, %clock64; st.u32 [%rd1], 1; again: bar.sync 1, 64; bra again;");
+  CHECK_CONTAINS(module.text, "__cuglow_stop");
+  CHECK(module.text.find(".sys") == std::string::npos);
+}
+
+TEST_CASE("a record is complete once every word is right, in whatever order they arrive") {
+  std::mt19937 random{8};
+  constexpr std::array<std::uint32_t, 5> values{0, 0, 1, 0x80000000, 0xFFFFFFFF};
+  for (int round = 0; round < 500; ++round) {
+    std::vector<std::uint32_t> sent(sizeof(FaultRecord) / 4 + 12), seen(sent.size());
+    std::generate(sent.begin() + 2, sent.end(), [&] { return values.at(random() % values.size()); });
+    const std::uint64_t seal = std::accumulate(sent.begin(), sent.end(), std::uint64_t{1});
+    std::memcpy(sent.data(), &seal, sizeof seal);
+    std::vector<std::size_t> order(sent.size() - 1);
+    std::iota(order.begin(), order.end(), 1);
+    std::ranges::shuffle(order, random);
+
+    int wrong = 0;
+    for (const std::size_t word : order) {
+      seen[word] = sent[word];
+      // The seal's halves arrive together.
+      if (word == 1) seen[0] = sent[0];
+      wrong += is_complete(std::as_writable_bytes(std::span{seen})) != (seen == sent);
+    }
+    REQUIRE(wrong == 0);
+  }
 }
 
 TEST_CASE("a window admits exactly the indices whose bytes lie in the range") {

@@ -1,7 +1,9 @@
 // Good, broken and faulting saves, mixed with resizes, under a loop that checks every frame.
 #include <fmt/core.h>
 #include <unistd.h>
+#include <cuglow/assembler.hpp>
 #include <cuglow/mapping.hpp>
+#include <cuglow/ptx/guard.hpp>
 
 #include <algorithm>
 #include <cstdlib>
@@ -37,6 +39,9 @@ std::string soak_source(int version, Save kind) {
                      : kind == Save::broken ? " +"
                                             : " + (1 << 28)");
 }
+
+/// The driver takes GPU memory 2 MiB at a time, so one step is noise and two are growth.
+constexpr double gpu_noise_megabytes = 3;
 
 struct Footprint {
   double host_megabytes;
@@ -162,7 +167,25 @@ TEST_CASE("reloads and resizes draw no wrong frame, and the footprint levels off
   const Footprint &first = marks.front(), &last = marks.back();
   // The cache of builds in memory fills up to 64 MiB.
   CHECK(last.host_megabytes < first.host_megabytes + 80);
-  CHECK(last.gpu_megabytes < first.gpu_megabytes + 16);
+  CHECK(last.gpu_megabytes < first.gpu_megabytes + gpu_noise_megabytes);
   CHECK(last.descriptors <= first.descriptors);
   CHECK(last.threads <= first.threads);
+}
+
+TEST_CASE("guarded code leaves nothing on the GPU once it is unloaded", "[gpu]") {
+  NEEDS_GPU();
+  const Host host;
+  const Optimization optimization = GENERATE(Optimization::draft, Optimization::full);
+  const Source source = Source::memory("soak.cu", soak_source(0, Save::good));
+  const ptx::GuardedModule guarded = ptx::guard(ptx::parse(Compiler{}.compile(source, {}, optimization).ptx),
+                                                {.compact = optimization == Optimization::draft});
+  const std::string arch = fmt::format("sm_{}", host.gpu.device().compute_capability());
+  const Assembly assembly = assemble(guarded.text, {.arch = arch, .optimization = optimization});
+  const auto megabytes_after = [&](int loads) {
+    for (; loads > 0; --loads)
+      std::ignore = Module{host.gpu, assembly.cubin}.function(guarded.kernels.front().name);
+    return footprint(host.gpu).gpu_megabytes;
+  };
+  const double warm = megabytes_after(100);
+  CHECK(megabytes_after(10'000) < warm + gpu_noise_megabytes);
 }

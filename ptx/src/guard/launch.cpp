@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstring>
 #include <limits>
@@ -40,6 +41,16 @@ std::size_t hidden_parameter_size(const GuardedKernel& kernel) {
 
 std::size_t fault_record_size(const GuardedKernel& kernel) {
   return offsetof(FaultRecord, launch) + hidden_parameter_size(kernel);
+}
+
+bool is_complete(std::span<std::byte> record) noexcept {
+  const std::uint64_t seal = std::atomic_ref{reinterpret_cast<FaultRecord*>(record.data())->seal};
+  if (seal == 0) return false;
+  // A word is zero until it arrives, so the sum falls short while any that is not zero is missing.
+  std::uint64_t sum = 1;
+  for (std::size_t at = sizeof seal; at < record.size(); at += sizeof(std::uint32_t))
+    sum += std::atomic_ref{*reinterpret_cast<std::uint32_t*>(&record[at])};
+  return sum == seal;
 }
 
 void write_hidden_parameter(std::span<std::byte> parameter, const GuardedKernel& kernel, LaunchHeader header,

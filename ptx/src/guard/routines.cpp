@@ -15,30 +15,39 @@ std::vector<std::string_view> carried_words(const ModulePlan& plan) {
   return names;
 }
 
+// The record is at %a, and %d sums its words for the seal.
 Code stop_body() {
   Code code;
+  const auto put = [&](std::size_t at, std::string_view word, std::string_view base = "%a") {
+    code("st.volatile.global.u32 [{}+{}], {}; mad.wide.u32 %d, {}, 1, %d;", base, at, word, word);
+  };
+  const auto put_wide = [&](std::size_t at, std::string_view value) {
+    code("mov.b64 {{%x, %y}}, {};", value);
+    put(at, "%x");
+    put(at + sizeof(std::uint32_t), "%y");
+  };
   code("ld.volatile.global.u32 %x, [{}]; setp.ne.u32 %p, %x, 0; @%p exit;", state_variable);
   code("atom.global.exch.b32 %x, [{}], 1; setp.ne.u32 %p, %x, 0; @%p exit;", state_variable);
-  code("ld.u64 %a, [%cg_launch+{}];", offsetof(LaunchHeader, record));
-  code("st.global.u32 [%a+{}], %site;", offsetof(FaultRecord, site));
-  code("st.global.u32 [%a+{}], %cg_caller;", offsetof(FaultRecord, caller));
-  code("st.global.u64 [%a+{}], %value;", offsetof(FaultRecord, value));
-  code("st.global.u64 [%a+{}], %extra;", offsetof(FaultRecord, extra));
-  code(
-      "isspacep.shared %p, %value; selp.u32 %x, 1, 0, %p; isspacep.local %p, %value; selp.u32 %x, 2, %x, "
-      "%p;");
-  code("st.global.u32 [%a+{}], %x;", offsetof(FaultRecord, window));
+  code("ld.u64 %a, [%cg_launch+{}]; mov.u64 %d, 1;", offsetof(LaunchHeader, record));
+  put(offsetof(FaultRecord, site), "%site");
+  put(offsetof(FaultRecord, caller), "%cg_caller");
+  put_wide(offsetof(FaultRecord, value), "%value");
+  put_wide(offsetof(FaultRecord, extra), "%extra");
+  code("isspacep.shared %p, %value; selp.u32 %x, 1, 0, %p;");
+  code("isspacep.local %p, %value; selp.u32 %x, 2, %x, %p;");
+  put(offsetof(FaultRecord, window), "%x");
   for (std::size_t at = offsetof(FaultRecord, thread);
        const char* special : {"tid.x", "tid.y", "tid.z", "ctaid.x", "ctaid.y", "ctaid.z"}) {
-    code("mov.u32 %x, %{}; st.global.u32 [%a+{}], %x;", special, at);
+    code("mov.u32 %x, %{};", special);
+    put(at, "%x");
     at += sizeof(std::uint32_t);
   }
   code("ld.u32 %b, [%cg_launch+{}];", offsetof(LaunchHeader, parameter_bytes));
   code("$copy: .pragma \"nounroll\";");
-  code("sub.u64 %b, %b, 8; add.u64 %c, %cg_launch, %b; ld.u64 %d, [%c];");
-  code("add.u64 %c, %a, %b; st.global.u64 [%c+{}], %d; setp.ne.u64 %p, %b, 0; @%p bra $copy;",
-       offsetof(FaultRecord, launch));
-  code("membar.sys; st.volatile.global.u32 [%a], 1; exit;");
+  code("sub.u64 %b, %b, 4; add.u64 %c, %cg_launch, %b; ld.u32 %x, [%c]; add.u64 %c, %a, %b;");
+  put(offsetof(FaultRecord, launch), "%x", "%c");
+  code("setp.ne.u64 %p, %b, 0; @%p bra $copy;");
+  code("st.volatile.global.u64 [%a+{}], %d; exit;", offsetof(FaultRecord, seal));
   return code;
 }
 

@@ -4,7 +4,6 @@
 #include <cuglow/error.hpp>
 
 #include <algorithm>
-#include <atomic>
 #include <cstring>
 
 namespace cuglow::detail {
@@ -103,10 +102,7 @@ void LoadedGuard::launch(std::size_t kernel, const LaunchRules& rules, const Str
   has_launched_ |= !shape.empty();
 }
 
-bool LoadedGuard::has_stopped() const noexcept {
-  return lacks_stack_ || std::atomic_ref{reinterpret_cast<ptx::FaultRecord*>(record_.data())->complete}.load(
-                             std::memory_order_acquire) != 0;
-}
+bool LoadedGuard::has_stopped() const noexcept { return lacks_stack_ || ptx::is_complete(record_); }
 
 bool LoadedGuard::ran_short() const {
   if (lacks_stack_) return true;

@@ -20,7 +20,7 @@ class LoadedGuard {
   /// What its draft has run counts for an optimised build.
   void succeed(const LoadedGuard& draft) noexcept { has_launched_ = draft.has_launched_; }
 
-  /// Whether a thread has been stopped. It reads one word of host memory.
+  /// Whether a thread has been stopped, and its report has arrived. It reads host memory only.
   [[nodiscard]] bool has_stopped() const noexcept;
   /// Once it has stopped: whether that was for want of time or stack, of which optimised code needs less.
   [[nodiscard]] bool ran_short() const;

@@ -50,23 +50,26 @@ struct LaunchHeader {
 /// What the first thread to be stopped writes. The rest of its hidden parameter follows. From then on the
 /// module's kernels return at once.
 struct FaultRecord {
-  /// Set last.
-  std::uint32_t complete = 0;
+  /// One more than the sum of all the other 32-bit words, which may reach the host in any order. A fence
+  /// would order them, but the driver keeps 2.5 KB of GPU memory for each system-wide fence that it loads.
+  std::uint64_t seal = 0;
   std::uint32_t site = 0;
   std::uint32_t caller = 0;
   /// The window of the generic space that `value` lies in: 1 for shared, 2 for local, otherwise 0.
   std::uint32_t window = 0;
+  std::uint32_t padding = 0;
   /// An address, an offset or a coordinate, as the site's kind has it.
   std::uint64_t value = 0;
   std::uint64_t extra = 0;
   std::array<std::uint32_t, 3> thread{};
   std::array<std::uint32_t, 3> block{};
-  std::uint64_t padding = 0;
   LaunchHeader launch{};
 };
 
 std::size_t hidden_parameter_size(const GuardedKernel& kernel);
 std::size_t fault_record_size(const GuardedKernel& kernel);
+/// Whether all of a record has arrived, while the GPU may be writing it. With no fault it reads one word.
+bool is_complete(std::span<std::byte> record) noexcept;
 
 /// Fills `parameter`, without allocating. `pointers` holds the value of each of the kernel's
 /// pointer_arguments. `ranges` holds the memory of each, then no more than max_ranges others.
