@@ -40,6 +40,7 @@ TEST_CASE("each fault is reported at its line, and the last good build goes on")
 
 TEST_CASE("each fault is reported in a draft too") {
   NEEDS_GPU();
+  SKIP_UNLESS(compiler_info().supports_drafts, "needs NVRTC 12.9");
   const Rig rig;
   Subject good{rig.host.gpu, counting(), Optimization::full};
   for (const Specimen& specimen : specimens_in("faults.txt")) {
@@ -59,6 +60,7 @@ TEST_CASE("a kernel that runs out of stack or time is stopped") {
 
 TEST_CASE("a draft that runs out of stack or time gives way to its optimised build") {
   NEEDS_GPU();
+  SKIP_UNLESS(compiler_info().supports_drafts, "needs NVRTC 12.9");
   const Rig rig;
   for (const Specimen& specimen : specimens_in("shortages.txt")) {
     INFO(specimen.name);

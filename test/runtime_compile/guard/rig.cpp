@@ -32,6 +32,12 @@ std::vector<Specimen> specimens_in(const std::string& file) {
       specimen.report = line.substr(comment + 3);
     }
   }
+  const auto uses_cub = [](const Specimen& specimen) {
+    return specimen.text.find("<cub/") != std::string::npos;
+  };
+  if (std::pair{compiler_info().major, compiler_info().minor} < std::pair{12, 9} &&
+      std::erase_if(specimens, uses_cub) > 0)
+    WARN("skipped: the specimens that use CUB, which need NVRTC 12.9");
   return specimens;
 }
 

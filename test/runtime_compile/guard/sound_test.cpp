@@ -11,6 +11,8 @@ namespace cuglow::test {
 TEST_CASE("sound kernels raise no alarm, and compute the same with the guard as without") {
   NEEDS_GPU();
   const Optimization optimization = GENERATE(Optimization::full, Optimization::draft);
+  SKIP_UNLESS(optimization == Optimization::full || compiler_info().supports_drafts,
+              "its drafts need NVRTC 12.9");
   const Rig rig;
   for (const Specimen& specimen : specimens_in("sound.txt")) {
     INFO(specimen.name << (optimization == Optimization::draft ? ", as a draft" : ""));
