@@ -91,8 +91,8 @@ class LiveProgram {
   /// waits, and with no news it allocates nothing. Call it between frames, and not while a stream that the
   /// program has used is being captured.
   std::optional<Reload> poll();
-  /// As poll(), after waiting for the builds under way, the optimised one included. It does not wait for
-  /// launches: once their stream is synchronised, both this and poll() report a fault of theirs first.
+  /// As poll(), after waiting for the builds under way and swapping in the optimised one. It does not wait
+  /// for launches: once their stream is synchronised, both this and poll() report a fault of theirs first.
   std::optional<Reload> wait();
   /// The running build, or null. Valid until the next poll().
   [[nodiscard]] const BuildInfo* build() const noexcept;

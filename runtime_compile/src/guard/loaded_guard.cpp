@@ -105,14 +105,15 @@ void LoadedGuard::launch(std::size_t kernel, const LaunchRules& rules, const Str
 bool LoadedGuard::has_stopped() const noexcept { return lacks_stack_ || ptx::is_complete(record_); }
 
 bool LoadedGuard::ran_short() const {
-  if (lacks_stack_) return true;
+  if (!ptx::is_complete(record_)) return lacks_stack_;
   const ptx::Site::Kind kind =
       module_.sites.at(reinterpret_cast<const ptx::FaultRecord*>(record_.data())->site).kind;
   return kind == ptx::Site::Kind::time || kind == ptx::Site::Kind::stack;
 }
 
 ptx::Fault LoadedGuard::explain(std::vector<ptx::NamedRange> names) const {
-  if (lacks_stack_) {
+  // A thread that was stopped ran before any launch was refused.
+  if (!ptx::is_complete(record_)) {
     const ptx::Site& site = *std::ranges::find(module_.sites, ptx::Site::Kind::stack, &ptx::Site::kind);
     return {site.kind, site.place,
             "with recursion, the kernel's local variables would overflow the stack (CU_LIMIT_STACK_SIZE sets "

@@ -63,10 +63,7 @@ LiveFunction LiveProgram::function(std::string name, std::span<const ParameterTy
 
 std::optional<Reload> LiveProgram::poll() { return program().poll(); }
 
-std::optional<Reload> LiveProgram::wait() {
-  program().builder().wait_until_done();
-  return poll();
-}
+std::optional<Reload> LiveProgram::wait() { return program().wait(); }
 
 const BuildInfo* LiveProgram::build() const noexcept {
   return program_ && program_->running() ? &program_->running()->info : nullptr;

@@ -50,16 +50,26 @@ const Build* Program::started() {
 }
 
 std::optional<Reload> Program::poll() {
+  if (auto report = verdict()) return report;
   if (!news_.empty()) {
     Reload oldest = std::move(news_.front());
     news_.pop_front();
+    // A verdict may have overtaken it.
+    oldest.running = oldest.running && running() != nullptr;
     return oldest;
   }
-  if (auto report = rules_ ? verdict() : std::nullopt) return report;
   while (auto result = builder_.take()) {
     if (auto report = apply(std::move(*result))) return report;
   }
   return std::nullopt;
+}
+
+std::optional<Reload> Program::wait() {
+  builder_.wait_until_done();
+  // First, as the optimised build of a draft that faulted must stay out.
+  if (auto report = verdict()) return report;
+  apply_finished();
+  return poll();
 }
 
 void Program::launch(const LoadedKernel& kernel, const StreamRef& stream, const LaunchShape& shape,
@@ -113,6 +123,10 @@ void Program::set_source(Source source) {
 
 void Program::catch_up() {
   builder_.wait_for_result();
+  apply_finished();
+}
+
+void Program::apply_finished() {
   while (auto result = builder_.take()) {
     if (auto report = apply(std::move(*result))) news_.push_back(std::move(*report));
   }

@@ -28,6 +28,7 @@ class Program {
   const Build* started();
 
   std::optional<Reload> poll();
+  std::optional<Reload> wait();
   void launch(const LoadedKernel& kernel, const StreamRef& stream, const LaunchShape& shape,
               Arguments arguments);
   void bind(Binding& binding);
@@ -36,6 +37,7 @@ class Program {
 
  private:
   void catch_up();
+  void apply_finished();
   std::optional<Reload> apply(Result result);
   [[nodiscard]] std::vector<Diagnostic> objections_to(const Build& build,
                                                       std::vector<const LoadedKernel*>& kernels) const;

@@ -45,6 +45,7 @@ Diagnostic diagnostic_for(const Origin& origin, ptx::Fault fault) {
 }  // namespace
 
 std::optional<Reload> Program::verdict() {
+  if (!rules_) return std::nullopt;
   while (std::unique_ptr<Build> needless = earlier_.take_needless()) builder_.retire(std::move(needless));
   if (std::unique_ptr<Build> stopped = earlier_.take_stopped()) {
     Reload report = report_on(*stopped);

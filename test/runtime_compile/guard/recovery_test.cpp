@@ -145,6 +145,32 @@ TEST_CASE_METHOD(Verdicts, "a kernel that would overflow the stack before its fi
   CHECK_CONTAINS(to_string(next_news(subject.program)), specimen.report);
 }
 
+TEST_CASE_METHOD(Verdicts, "a launch that is refused does not hide an earlier fault") {
+  NEEDS_FAKE_DRIVER();
+  Specimen specimen = specimens_in("shortages.txt").at(2);
+  specimen.text += "__global__ void set(int* to) { to[threadIdx.x] = 1; }";
+  Subject subject{rig.host.gpu, specimen, Optimization::full};
+  const DeviceBuffer<int> to{rig.host.gpu, 256};
+  subject.program.kernel<int*>("set").launch(rig.host.stream, {}, to);
+  const fake::Launch earlier = fake_driver().launches().back();
+  launch(subject);
+  stop(earlier, guarded);
+  CHECK_CONTAINS(to_string(next_news(subject.program)), "12 bytes past the end of argument 0");
+}
+
+TEST_CASE_METHOD(Verdicts, "a fault comes before news that the host has not yet taken") {
+  NEEDS_FAKE_DRIVER();
+  const auto take = GENERATE(&LiveProgram::poll, &LiveProgram::wait);
+  LiveProgram program{rig.host.gpu,
+                      Source::memory("set.cu", "__global__ void set(int* to) { to[threadIdx.x] = 1; }"),
+                      {.drafts = false, .guard = GuardOptions{}}};
+  const DeviceBuffer<int> to{rig.host.gpu, 1};
+  program.kernel<int*>("set").launch(rig.host.stream, {}, to);
+  stop(fake_driver().launches().back(), ptx::guard(program.build()->ptx));
+  CHECK((program.*take)().value().faulted());
+  CHECK_FALSE(next_swap(program).running);
+}
+
 TEST_CASE_METHOD(Verdicts, "the optimised build of a draft that faulted is never launched") {
   NEEDS_FAKE_DRIVER();
   SKIP_UNLESS(compiler_info().supports_drafts, "needs NVRTC 12.9");
@@ -167,6 +193,11 @@ TEST_CASE_METHOD(Verdicts, "a draft that is out of time is a fault only if no ot
     CHECK(next_swap(subject.program).replaces_draft);
     CHECK(next_news(subject.program).outcome == Reload::Outcome::interrupted);
     CHECK(subject.kernel.ready());
+  }
+  SECTION("the host waits for it") {
+    subject.release();
+    CHECK(subject.program.wait().value().outcome == Reload::Outcome::interrupted);
+    CHECK(subject.program.build()->optimization == Optimization::full);
   }
   SECTION("a broken save overtakes it") {
     subject.program.set_source(Source::memory("specimen.cu", "broken"));

@@ -128,6 +128,18 @@ TEST_CASE_METHOD(StampFixture, "a draft comes first, and the optimised build rep
   CHECK_FALSE(program.wait());
 }
 
+TEST_CASE_METHOD(StampFixture, "one wait swaps the optimised build in, though the draft's news is untaken") {
+  SKIP_UNLESS(compiler_info().supports_drafts, "this NVRTC makes no drafts");
+  std::latch draft_runs{1};
+  LiveProgram program{
+      host.gpu, file, {.compile = {.use_cache = false}, .on_news = [&] { draft_runs.wait(); }}};
+  const auto stamp = program.kernel<int*, float>("stamp");
+  draft_runs.count_down();
+  CHECK(program.wait().value().optimization == Optimization::draft);
+  CHECK(program.build()->optimization == Optimization::full);
+  CHECK(program.poll().value().replaces_draft);
+}
+
 TEST_CASE_METHOD(StampFixture, "a draft keeps the toolkit's constants that it uses, and no others") {
   SKIP_UNLESS(compiler_info().supports_drafts, "this NVRTC makes no drafts");
   save(

@@ -50,8 +50,9 @@ struct LaunchHeader {
 /// What the first thread to be stopped writes. The rest of its hidden parameter follows. From then on the
 /// module's kernels return at once.
 struct FaultRecord {
-  /// One more than the sum of all the other 32-bit words, which may reach the host in any order. A fence
-  /// would order them, but the driver keeps 2.5 KB of GPU memory for each system-wide fence that it loads.
+  /// One more than the sum of all the other 32-bit words, which may reach the host in any order. It is one
+  /// store, so it arrives whole. A fence would order them, but the driver never frees the GPU memory that it
+  /// takes for a system-wide one.
   std::uint64_t seal = 0;
   std::uint32_t site = 0;
   std::uint32_t caller = 0;
