@@ -19,7 +19,7 @@ Context Context::primary(Device device) {
   retained.device_ = device;
   driver().cuDevicePrimaryCtxRetain(&retained.handle_, device.handle());
   Context context{retained};
-  driver().cuCtxGetId(context.handle_, &context.id_);
+  driver().cuCtxGetId(context.handle(), &context.view_.id_);
   return context;
 }
 
@@ -44,16 +44,16 @@ ContextRef Context::borrow_current() {
   return borrow(current);
 }
 
-Context::Context(Context&& other) noexcept : ContextRef(std::exchange<ContextRef>(other, {})) {}
+Context::Context(Context&& other) noexcept : view_(std::exchange(other.view_, {})) {}
 
 Context& Context::operator=(Context&& other) noexcept {
   Context taken{std::move(other)};
-  std::swap<ContextRef>(*this, taken);
+  std::swap(view_, taken.view_);
   return *this;
 }
 
 Context::~Context() {
-  if (handle_) driver().cuDevicePrimaryCtxRelease.attempt(device_.handle());
+  if (handle()) driver().cuDevicePrimaryCtxRelease.attempt(device().handle());
 }
 
 ContextScope::ContextScope(const ContextRef& context) : ContextScope(context, std::nothrow) {

@@ -40,6 +40,11 @@ TEST_CASE("there must be a context to borrow, and a GPU to retain one on") {
   CHECK(error_from([] { Context::primary(-1); }).code() == ErrorCode::no_device);
 }
 
+// Nothing can be made in a share that is about to go.
+static_assert(std::is_constructible_v<Stream, Context&> && !std::is_constructible_v<Stream, Context>);
+static_assert(std::is_convertible_v<const Context&, ContextRef> &&
+              !std::is_convertible_v<Context, ContextRef>);
+
 TEST_CASE("the primary context lives until its last share goes") {
   std::optional<Context> first = Context::primary(0);
   std::optional<Context> second = Context::primary(0);

@@ -31,7 +31,7 @@ class ContextRef {
 /// A share in a device's primary context, which is also the one that the CUDA runtime uses. Keep it for as
 /// long as what is made in it: the driver destroys the context with its last share.
 /// None of these functions changes the thread's current context.
-class Context : public ContextRef {
+class Context {
  public:
   static Context primary(int ordinal = 0);
   static Context primary(Device device);
@@ -47,8 +47,18 @@ class Context : public ContextRef {
   Context& operator=(Context&& other) noexcept;
   ~Context();
 
+  [[nodiscard]] CUcontext handle() const noexcept { return view_.handle(); }
+  [[nodiscard]] Device device() const noexcept { return view_.device(); }
+  [[nodiscard]] bool alive() const noexcept { return view_.alive(); }
+
+  operator const ContextRef&() const& noexcept { return view_; }
+  /// A temporary would take the context with it: give it a name first.
+  operator const ContextRef&() const&& = delete;
+
  private:
-  explicit Context(ContextRef retained) noexcept : ContextRef(retained) {}
+  explicit Context(ContextRef retained) noexcept : view_(retained) {}
+
+  ContextRef view_;
 };
 
 /// Makes a context current on this thread, and puts the previous one back at the end of the scope.
