@@ -18,6 +18,10 @@ void check_lookup(CUresult result, const char* call, const std::string& symbol) 
 }  // namespace
 
 Module::Module(const ContextRef& context, const void* image) {
+  if (!image) {
+    throw Error{ErrorCode::invalid_argument, "Module", "there is no code to load",
+                "Check that compiling and assembling succeeded; their diagnostics say why not"};
+  }
   const ContextScope scope{context};
   CUmodule handle = nullptr;
   driver().cuModuleLoadData(&handle, image);
@@ -32,14 +36,14 @@ Function Module::function(const std::string& symbol) const {
   return {module_.context(), function};
 }
 
-DeviceSpan<std::byte> Module::global_bytes(const std::string& symbol, std::size_t element_size) const {
+DeviceSpan<std::byte> Module::variable_bytes(const std::string& symbol, std::size_t element_size) const {
   const ContextScope scope{module_.context()};
   const auto& get = driver().cuModuleGetGlobal;
   CUdeviceptr address = 0;
   std::size_t bytes = 0;
   check_lookup(get.attempt(&address, &bytes, handle(), symbol.c_str()), get.name, symbol);
   if (bytes % element_size != 0) {
-    throw Error{ErrorCode::size_mismatch, "Module::global",
+    throw Error{ErrorCode::size_mismatch, "Module::variable",
                 fmt::format("'{}' has {} bytes, which is no multiple of {}", symbol, bytes, element_size),
                 "Use the variable's own type, or its element type if it is an array"};
   }

@@ -44,7 +44,7 @@ TEST_CASE("a kernel gets its arguments, its shared memory and the module's varia
   const Host host;
   const Module module = host.load(source);
   const DeviceBuffer<int> out{host.gpu, 3};
-  upload(host.stream, module.global<int>("offsets"), std::vector{0, 50, 0});
+  upload(host.stream, module.variable<int>("offsets"), std::vector{0, 50, 0});
   module.kernel<int*, short, Line>("reverse").launch(host.stream, cover(3, {32}).with_shared(128), out, 3,
                                                      {2, 1});
   CHECK(to_vector(host.stream, out) == std::vector{55, 53, 51});
@@ -70,12 +70,21 @@ TEST_CASE("a launch reaches the driver as it was written, and an empty one not a
   CHECK(launches[0].arguments[1] == std::vector{std::byte{2}, std::byte{1}});
 }
 
+TEST_CASE("the empty code of a failed build is refused") {
+  const Host host;
+  const std::array<std::byte, 1> room{};
+  CHECK(error_from([&] { return Module{host.gpu, nullptr}; }).code() == ErrorCode::invalid_argument);
+  CHECK(error_from([&] {
+          return Module{host.gpu, std::span{room}.first(0)};
+        }).code() == ErrorCode::invalid_argument);
+}
+
 TEST_CASE("symbols, sizes and signatures are checked") {
   const Host host;
   const Module module = host.load(source);
-  CHECK(to_vector(host.stream, module.global<int>("offsets")) == std::vector{100, 200, 300});
-  CHECK(error_from([&] { return module.global<double>("offsets"); }).code() == ErrorCode::size_mismatch);
-  CHECK(error_from([&] { return module.global<int>("absent"); }).code() == ErrorCode::not_found);
+  CHECK(to_vector(host.stream, module.variable<int>("offsets")) == std::vector{100, 200, 300});
+  CHECK(error_from([&] { return module.variable<double>("offsets"); }).code() == ErrorCode::size_mismatch);
+  CHECK(error_from([&] { return module.variable<int>("absent"); }).code() == ErrorCode::not_found);
   CHECK(error_from([&] { return module.function("absent"); }).code() == ErrorCode::not_found);
   CHECK(error_from([&] {
           return Module{host.gpu, "this is no module"};

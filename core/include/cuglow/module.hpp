@@ -13,9 +13,10 @@ namespace cuglow {
 class Module {
  public:
   /// `image` is a cubin, a fatbin or PTX ending in a null. The driver assembles PTX on the spot and holds up
-  /// every other thread's launches meanwhile.
+  /// every other thread's launches meanwhile. A null or empty one throws invalid_argument.
   Module(const ContextRef& context, const void* image);
-  Module(const ContextRef& context, std::span<const std::byte> cubin) : Module(context, cubin.data()) {}
+  Module(const ContextRef& context, std::span<const std::byte> cubin)
+      : Module(context, cubin.empty() ? nullptr : cubin.data()) {}
 
   [[nodiscard]] CUmodule handle() const noexcept { return module_.get(); }
 
@@ -27,12 +28,13 @@ class Module {
 
   /// A __device__ or __constant__ variable. Throws size_mismatch unless it is a whole number of T.
   template <class T>
-  [[nodiscard]] DeviceSpan<T> global(const std::string& symbol) const {
-    return global_bytes(symbol, sizeof(T)).template as<T>();
+  [[nodiscard]] DeviceSpan<T> variable(const std::string& symbol) const {
+    return variable_bytes(symbol, sizeof(T)).template as<T>();
   }
 
  private:
-  [[nodiscard]] DeviceSpan<std::byte> global_bytes(const std::string& symbol, std::size_t element_size) const;
+  [[nodiscard]] DeviceSpan<std::byte> variable_bytes(const std::string& symbol,
+                                                     std::size_t element_size) const;
 
   detail::Owned<CUmodule, &Driver::cuModuleUnload> module_;
 };

@@ -49,7 +49,7 @@ std::unordered_map<std::string_view, int> count_mangled_names(std::string_view t
 
 std::optional<DeviceSpan<std::byte>> memory_of(const Module& module, std::string_view symbol) {
   try {
-    return module.global<std::byte>(std::string{symbol});
+    return module.variable<std::byte>(std::string{symbol});
   } catch (const Error& error) {
     // The assembler drops a static variable that nothing uses.
     if (error.code() == ErrorCode::not_found) return std::nullopt;

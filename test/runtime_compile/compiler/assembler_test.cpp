@@ -172,8 +172,8 @@ TEST_CASE("each assembler's code runs, with its variables", "[gpu]") {
                                         out);
   const int expected = 5 + 4 + static_cast<int>(threads) - 1;
   CHECK(to_vector(host.stream, out)[0] == expected);
-  CHECK(to_vector(host.stream, module.global<int>("counter"))[0] == expected);
-  CHECK(to_vector(host.stream, module.global<int>("step"))[0] == 2);
-  CHECK(module.global<int>("never_used").size() == 3);
-  CHECK(module.global<int>("hidden").size() == 1);
+  CHECK(to_vector(host.stream, module.variable<int>("counter"))[0] == expected);
+  CHECK(to_vector(host.stream, module.variable<int>("step"))[0] == 2);
+  CHECK(module.variable<int>("never_used").size() == 3);
+  CHECK(module.variable<int>("hidden").size() == 1);
 }
