@@ -23,7 +23,7 @@ install(DIRECTORY docs/ TYPE DOC)
 foreach(part cuglow-cxx cuglow-c)
   install(EXPORT ${part} FILE ${part}_targets.cmake NAMESPACE cuglow:: DESTINATION ${package_dir})
 endforeach()
-write_basic_package_version_file(cuglow-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(cuglow-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES core/cmake/cuglow-config.cmake core/cmake/dependencies.cmake
               ${PROJECT_BINARY_DIR}/cuglow-config-version.cmake DESTINATION ${package_dir})
 

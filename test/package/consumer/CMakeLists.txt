@@ -2,7 +2,8 @@ cmake_minimum_required(VERSION 3.25)
 project(consumer LANGUAGES C)
 
 if(WAY STREQUAL "c_only")
-  find_package(cuglow 0.1 REQUIRED COMPONENTS c)
+  # A project that asks for an earlier version gets this one.
+  find_package(cuglow 0.0 REQUIRED COMPONENTS c)
   add_executable(from_c from_c.c)
   target_compile_options(from_c PRIVATE -std=c99 -pedantic -Wall -Wextra -Werror)
   set_target_properties(from_c PROPERTIES NO_SYSTEM_FROM_IMPORTED ON)

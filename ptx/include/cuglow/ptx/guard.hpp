@@ -28,6 +28,8 @@ struct Unchecked {
   bool operator==(const Unchecked&) const = default;
 };
 
+// From here to GuardedModule, the types serve detail/guard_launch.hpp and may change between versions.
+
 /// A line of source or, where `file` is empty, of the unguarded PTX.
 struct Place {
   std::string file{};
