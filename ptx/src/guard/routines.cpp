@@ -15,38 +15,30 @@ std::vector<std::string_view> carried_words(const ModulePlan& plan) {
   return names;
 }
 
-// The record is at %a, and %d sums its words for the seal.
+// Assembling this is most of what the guard adds to a small draft's reload, so it is written to be short.
 Code stop_body() {
+  constexpr auto head = static_cast<int>(offsetof(FaultRecord, launch));
   Code code;
-  const auto put = [&](std::size_t at, std::string_view word, std::string_view base = "%a") {
-    code("st.volatile.global.u32 [{}+{}], {}; mad.wide.u32 %d, {}, 1, %d;", base, at, word, word);
-  };
-  const auto put_wide = [&](std::size_t at, std::string_view value) {
-    code("mov.b64 {{%x, %y}}, {};", value);
-    put(at, "%x");
-    put(at + sizeof(std::uint32_t), "%y");
-  };
+  code(".reg .b32 %z, %window;");
   code("ld.volatile.global.u32 %x, [{}]; setp.ne.u32 %p, %x, 0; @%p exit;", state_variable);
   code("atom.global.exch.b32 %x, [{}], 1; setp.ne.u32 %p, %x, 0; @%p exit;", state_variable);
-  code("ld.u64 %a, [%cg_launch+{}]; mov.u64 %d, 1;", offsetof(LaunchHeader, record));
-  put(offsetof(FaultRecord, site), "%site");
-  put(offsetof(FaultRecord, caller), "%cg_caller");
-  put_wide(offsetof(FaultRecord, value), "%value");
-  put_wide(offsetof(FaultRecord, extra), "%extra");
-  code("isspacep.shared %p, %value; selp.u32 %x, 1, 0, %p;");
-  code("isspacep.local %p, %value; selp.u32 %x, 2, %x, %p;");
-  put(offsetof(FaultRecord, window), "%x");
-  for (std::size_t at = offsetof(FaultRecord, thread);
-       const char* special : {"tid.x", "tid.y", "tid.z", "ctaid.x", "ctaid.y", "ctaid.z"}) {
-    code("mov.u32 %x, %{};", special);
-    put(at, "%x");
-    at += sizeof(std::uint32_t);
-  }
-  code("ld.u32 %b, [%cg_launch+{}];", offsetof(LaunchHeader, parameter_bytes));
-  code("$copy: .pragma \"nounroll\";");
-  code("sub.u64 %b, %b, 4; add.u64 %c, %cg_launch, %b; ld.u32 %x, [%c]; add.u64 %c, %a, %b;");
-  put(offsetof(FaultRecord, launch), "%x", "%c");
-  code("setp.ne.u64 %p, %b, 0; @%p bra $copy;");
+  code("ld.u64 %a, [%cg_launch+{}];", offsetof(LaunchHeader, record));
+  code("st.volatile.global.v2.u32 [%a+{}], {{%site, %cg_caller}};", offsetof(FaultRecord, site));
+  code("st.volatile.global.v2.u64 [%a+{}], {{%value, %extra}};", offsetof(FaultRecord, value));
+  code("isspacep.shared %p, %value; selp.u32 %window, 1, 0, %p;");
+  code("isspacep.local %p, %value; selp.u32 %window, 2, %window, %p;");
+  code("mov.u32 %x, %tid.x; mov.u32 %y, %tid.y; mov.u32 %z, %tid.z;");
+  code("st.volatile.global.v4.u32 [%a+{}], {{%x, %y, %z, %window}};", offsetof(FaultRecord, thread));
+  code("mov.u32 %x, %ctaid.x; mov.u32 %y, %ctaid.y; mov.u32 %z, %ctaid.z;");
+  code("st.volatile.global.v4.u32 [%a+{}], {{%x, %y, %z, 0}};", offsetof(FaultRecord, block));
+
+  // From the last word down, it copies the hidden parameter and sums the record; %b is negative in the head.
+  code("ld.s32 %b, [%cg_launch+{}]; mov.u64 %d, 1;", offsetof(LaunchHeader, parameter_bytes));
+  code("$word: .pragma \"nounroll\";");
+  code("sub.u64 %b, %b, 4; setp.ge.s64 %p, %b, 0; add.u64 %c, %cg_launch, %b; @%p ld.u32 %x, [%c];");
+  code("add.u64 %c, %a, %b; @%p st.volatile.global.u32 [%c+{}], %x;", head);
+  code("ld.volatile.global.u32 %x, [%c+{}]; mad.wide.u32 %d, %x, 1, %d;", head);
+  code("setp.ne.s64 %p, %b, {}; @%p bra $word;", static_cast<int>(sizeof(FaultRecord::seal)) - head);
   code("st.volatile.global.u64 [%a+{}], %d; exit;", offsetof(FaultRecord, seal));
   return code;
 }

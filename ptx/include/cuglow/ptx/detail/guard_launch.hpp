@@ -48,7 +48,7 @@ struct LaunchHeader {
 };
 
 /// What the first thread to be stopped writes. The rest of its hidden parameter follows. From then on the
-/// module's kernels return at once.
+/// module's kernels return at once. Members are stored in groups, so their order matters.
 struct FaultRecord {
   /// One more than the sum of all the other 32-bit words, which may reach the host in any order. It is one
   /// store, so it arrives whole. A fence would order them, but the driver never frees the GPU memory that it
@@ -56,14 +56,14 @@ struct FaultRecord {
   std::uint64_t seal = 0;
   std::uint32_t site = 0;
   std::uint32_t caller = 0;
-  /// The window of the generic space that `value` lies in: 1 for shared, 2 for local, otherwise 0.
-  std::uint32_t window = 0;
-  std::uint32_t padding = 0;
   /// An address, an offset or a coordinate, as the site's kind has it.
   std::uint64_t value = 0;
   std::uint64_t extra = 0;
   std::array<std::uint32_t, 3> thread{};
+  /// The window of the generic space that `value` lies in: 1 for shared, 2 for local, otherwise 0.
+  std::uint32_t window = 0;
   std::array<std::uint32_t, 3> block{};
+  std::uint32_t padding = 0;
   LaunchHeader launch{};
 };
 
