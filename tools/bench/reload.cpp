@@ -16,7 +16,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int edits = 5;
+constexpr int edits = 9;
 constexpr int canvas_width = 1920;
 constexpr int canvas_height = 1080;
 
@@ -109,11 +109,11 @@ enum class Meanwhile { draws, sleeps };
 
 class Session {
  public:
-  Session(const Bench& bench, const Canvas& canvas, std::string name, const LiveOptions& options)
+  Session(const Bench& bench, const Canvas& canvas, const std::string& sample, const LiveOptions& options)
       : bench_(bench),
         canvas_(canvas),
-        name_(std::move(name)),
-        program_(bench.gpu, bench.write(name_, Edit{name_}.text), options),
+        name_(options.guard ? "guarded_" + sample : sample),
+        program_(bench.gpu, bench.write(name_, Edit{sample}.text), options),
         render_(program_.kernel<Pixel*, int, int, float>("render")) {
     settle();
   }
@@ -219,40 +219,46 @@ void add_later_rows(Table& table, const Bench& bench, const Canvas& canvas, Sess
       {"a frame of the final code, against the plain build's", times[1], times[0], ratio_at_most(1.03)});
 }
 
+Table guard_table(const std::string& title, const std::vector<Sample>& guarded,
+                  const std::vector<Sample>& unguarded) {
+  const auto row = [&](const char* label, double Sample::*figure, std::optional<Target> target = {}) {
+    return Row{label, median_of(guarded, figure), median_of(unguarded, figure), target};
+  };
+  return {title + ", with the guard",
+          "ms",
+          {row("against no guard: to the first launch", &Sample::launched, ratio_at_most(1.25)),
+           row("against no guard:   of which compiling", &Sample::compile),
+           row("against no guard:   of which assembling", &Sample::assemble),
+           row("against no guard: to the optimised build", &Sample::optimised, ratio_at_most(1.25))}};
+}
+
 void reload_sample(Bench& bench, const std::string& name, double speedup) {
   const Canvas canvas{bench};
-  Table table{fmt::format("From the write of {}, at {}x{}", name, canvas_width, canvas_height), "ms", {}};
   std::vector<Sample> plain;
   std::vector<Sample> live;
+  std::vector<Sample> checked;
   std::vector<Sample> quiet;
   reload_plainly(bench, canvas, Edit{name});
-  {
-    Session session{bench, canvas, name, {}};
-    for (int edit = 0; edit < edits; ++edit) {
-      plain.push_back(reload_plainly(bench, canvas, Edit{name}));
-      live.push_back(session.save_and_settle(Edit{name}));
-      quiet.push_back(session.save_and_settle(Edit{name}, false, Meanwhile::sleeps));
-    }
-    table.rows.push_back(
-        {"NVRTC, cuModuleLoadData: to the first launch", median_of(plain, &Sample::launched)});
-    add_edit_rows(table, "cuglow", live, plain, speedup);
-    table.rows.push_back({"cuglow: to the first launch, drawing nothing meanwhile",
-                          median_of(quiet, &Sample::launched), median_of(plain, &Sample::launched),
-                          speedup_at_least(speedup)});
-    add_later_rows(table, bench, canvas, session, name, median_of(plain, &Sample::launched));
-  }
-  // Printed as soon as it is known, since a group takes up to half a minute.
-  bench.add(table);
-
-  table.title += ", with the guard";
-  table.rows.clear();
+  Session session{bench, canvas, name, {}};
   Session guarded{bench, canvas, name, {.guard = GuardOptions{}}};
-  std::vector<Sample> checked(edits);
-  for (Sample& sample : checked) sample = guarded.save_and_settle(Edit{name});
-  for (const auto& [label, figure] : {std::pair{"against no guard: to the first launch", &Sample::launched},
-                                      {"against no guard: to the optimised build", &Sample::optimised}})
-    table.rows.push_back({label, median_of(checked, figure), median_of(live, figure), ratio_at_most(1.25)});
+  // In turns, as a machine's speed drifts by more than some of the differences.
+  for (int edit = 0; edit < edits; ++edit) {
+    plain.push_back(reload_plainly(bench, canvas, Edit{name}));
+    quiet.push_back(session.save_and_settle(Edit{name}, false, Meanwhile::sleeps));
+    live.push_back(session.save_and_settle(Edit{name}));
+    checked.push_back(guarded.save_and_settle(Edit{name}));
+  }
+
+  const double plain_time = median_of(plain, &Sample::launched);
+  Table table{fmt::format("From the write of {}, at {}x{}", name, canvas_width, canvas_height),
+              "ms",
+              {{"NVRTC, cuModuleLoadData: to the first launch", plain_time}}};
+  add_edit_rows(table, "cuglow", live, plain, speedup);
+  table.rows.push_back({"cuglow: to the first launch, drawing nothing meanwhile",
+                        median_of(quiet, &Sample::launched), plain_time, speedup_at_least(speedup)});
+  add_later_rows(table, bench, canvas, session, name, plain_time);
   bench.add(table);
+  bench.add(guard_table(table.title, checked, live));
 }
 
 }  // namespace

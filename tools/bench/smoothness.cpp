@@ -132,8 +132,11 @@ void smoothness(Bench& bench) {
       {"longest over the median: with drafts, optimised frames", full.worst_excess, {}, value_at_most(2)});
   if (with_drafts.contains(Optimization::draft)) {
     const Pace draft = pace_of(with_drafts.at(Optimization::draft));
+    table.rows.push_back({"longest over the median: with drafts, the draft's frames",
+                          draft.median + draft.worst_excess - plain.median,
+                          {},
+                          value_at_most(2)});
     table.rows.push_back({"median frame of a draft", draft.median, plain.median});
-    table.rows.push_back({"longest draft frame over that median", draft.worst_excess, {}, value_at_most(2)});
   }
   bench.add(table);
 }
