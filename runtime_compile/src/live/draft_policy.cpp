@@ -5,40 +5,53 @@
 
 namespace cuglow::detail {
 
+void DraftPolicy::Cost::measured(Optimization optimization, Milliseconds time) {
+  constexpr std::size_t drafts_kept = 3;
+  if (optimization == Optimization::full) {
+    full = time;
+    return;
+  }
+  if (std::exchange(has_faded, false) || drafts.size() == drafts_kept) drafts.pop_front();
+  drafts.push_back(time);
+}
+
+void DraftPolicy::Cost::fade(double factor) {
+  drafts = {draft() * factor};
+  has_faded = true;
+}
+
+Milliseconds DraftPolicy::Cost::draft() const { return std::ranges::min(drafts); }
+
 DraftPolicy::Plan DraftPolicy::plan() {
   const std::scoped_lock lock{mutex_};
-  if (compile_.size() < 2 || assemble_.size() < 2) return Plan::whole_draft;
-  Milliseconds& draft_compile = compile_[Optimization::draft];
-  Milliseconds& draft_assembly = assemble_[Optimization::draft];
-  const Milliseconds full_compile = compile_[Optimization::full];
-  const Milliseconds full_build = full_compile + assemble_[Optimization::full];
+  if (!compile_.is_known() || !assemble_.is_known()) return Plan::whole_draft;
+  const Milliseconds full_build = compile_.full + assemble_.full;
   const Milliseconds noticeable = std::max(Milliseconds{5}, full_build / 20);
   const auto pays = [&](Milliseconds shared_work, Milliseconds extra_work) {
     return full_build - (shared_work + extra_work) > noticeable + extra_work / 10;
   };
-  if (full_compile > 1.1 * draft_compile && pays({}, draft_compile + draft_assembly))
+  if (compile_.full > 1.1 * compile_.draft() && pays({}, compile_.draft() + assemble_.draft()))
     return Plan::whole_draft;
-  // A figure that is not measured again shrinks, so that one slow draft does not rule them out for good.
-  draft_compile *= 0.99;
-  if (pays(full_compile, draft_assembly)) return Plan::draft_assembly;
-  draft_assembly *= 0.97;
+  compile_.fade(0.99);
+  if (pays(compile_.full, assemble_.draft())) return Plan::draft_assembly;
+  assemble_.fade(0.97);
   return Plan::no_draft;
 }
 
 void DraftPolicy::compiled(Optimization optimization, Milliseconds time) {
   const std::scoped_lock lock{mutex_};
   // The first also loads the compiler.
-  if (std::exchange(has_compiled_, true)) compile_[optimization] = time;
+  if (std::exchange(has_compiled_, true)) compile_.measured(optimization, time);
 }
 
 void DraftPolicy::assembled(Optimization optimization, Milliseconds time) {
   const std::scoped_lock lock{mutex_};
-  assemble_[optimization] = time;
+  assemble_.measured(optimization, time);
 }
 
 void DraftPolicy::draft_held_up_loading(Milliseconds delay) {
   const std::scoped_lock lock{mutex_};
-  assemble_[Optimization::draft] += delay;
+  if (!assemble_.drafts.empty()) assemble_.drafts.back() += delay;
 }
 
 }  // namespace cuglow::detail

@@ -2,7 +2,7 @@
 
 #include <cuglow/compiler.hpp>
 
-#include <map>
+#include <deque>
 #include <mutex>
 
 namespace cuglow::detail {
@@ -28,9 +28,24 @@ class DraftPolicy {
   void draft_held_up_loading(Milliseconds delay);
 
  private:
+  /// What one step of a build takes.
+  struct Cost {
+    void measured(Optimization optimization, Milliseconds time);
+    /// For a draft that is not made, so that drafts are not ruled out for good.
+    void fade(double factor);
+    /// A busy machine only ever adds time, so one slow draft must not count.
+    [[nodiscard]] Milliseconds draft() const;
+    [[nodiscard]] bool is_known() const noexcept { return !drafts.empty() && full.count() > 0; }
+
+    Milliseconds full{};
+    /// The last few.
+    std::deque<Milliseconds> drafts;
+    bool has_faded = false;
+  };
+
   std::mutex mutex_;
-  std::map<Optimization, Milliseconds> compile_;
-  std::map<Optimization, Milliseconds> assemble_;
+  Cost compile_;
+  Cost assemble_;
   bool has_compiled_ = false;
 };
 

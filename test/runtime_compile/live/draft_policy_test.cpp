@@ -39,9 +39,21 @@ TEST_CASE_METHOD(PolicyFixture, "drafts go on until both kinds of build have bee
 TEST_CASE_METHOD(PolicyFixture, "only the steps that a draft shortens are done twice") {
   learn({30, 70}, {330, 300});
   CHECK(policy.plan() == Plan::whole_draft);
-  learn({95, 15}, {100, 28});
+  for (int edit = 0; edit < 3; ++edit) learn({95, 15}, {100, 28});
   CHECK(policy.plan() == Plan::draft_assembly);
   learn({95, 15}, {100, 18});
+  CHECK(policy.plan() == Plan::no_draft);
+  learn({30, 15}, {330, 300});
+  CHECK(policy.plan() == Plan::whole_draft);
+}
+
+TEST_CASE_METHOD(PolicyFixture, "drafts outlast a busy moment, but not three slow drafts") {
+  learn({18, 15}, {23, 33});
+  for (int edit = 0; edit < 2; ++edit) {
+    learn({34, 42}, {23, 33});
+    CHECK(policy.plan() == Plan::whole_draft);
+  }
+  learn({34, 42}, {23, 33});
   CHECK(policy.plan() == Plan::no_draft);
 }
 
@@ -57,4 +69,8 @@ TEST_CASE_METHOD(PolicyFixture, "a draft that holds up its successor is dropped,
   while (edits_without < 100 && policy.plan() == Plan::no_draft) ++edits_without;
   CHECK(edits_without > 3);
   CHECK(edits_without < 30);
+
+  learn({30, 70}, {330, 300});
+  policy.draft_held_up_loading(Milliseconds{600});
+  CHECK(policy.plan() == Plan::no_draft);
 }
