@@ -50,6 +50,7 @@ TEST_CASE("the primary context lives until its last share goes") {
   std::optional<Context> second = Context::primary(0);
   const ContextRef view = *first;
   CHECK(view == *second);
+  CHECK(*first == *second);
   *second = std::move(*first);
   first.reset();
   CHECK(view.alive());

@@ -55,6 +55,8 @@ class Context {
   /// A temporary would take the context with it: give it a name first.
   operator const ContextRef&() const&& = delete;
 
+  friend bool operator==(const Context&, const Context&) = default;
+
  private:
   explicit Context(ContextRef retained) noexcept : view_(retained) {}
 
