@@ -2,7 +2,11 @@
  *
  * Each object wraps the C++ class of the same name, whose header gives the details and the rules for threads.
  * A function that fails returns its status and leaves its outputs alone, except that a new object's is null.
- * A struct of zeros asks for the defaults. Destroy functions take null, and objects may go in any order. */
+ * A struct of zeros asks for the defaults. Destroy functions take null, and objects may go in any order.
+ *
+ * Some structs gain fields at their end in later versions, so a function whose name ends in _sized takes the
+ * size of each such struct after it. From C and C++, call the function without that suffix: the end of this
+ * header defines it, and it passes the sizes that your program was compiled with. */
 #ifndef CUGLOW_CUGLOW_H
 #define CUGLOW_CUGLOW_H
 
@@ -106,7 +110,8 @@ cuglow_status cuglow_image_register(const cuglow_context* context, unsigned name
 cuglow_status cuglow_buffer_resize(cuglow_resource* buffer, size_t bytes);
 /* A depth of 0 keeps the depth. */
 cuglow_status cuglow_image_resize(cuglow_resource* image, int width, int height, int depth);
-cuglow_status cuglow_resource_describe(const cuglow_resource* resource, cuglow_resource_info* info);
+cuglow_status cuglow_resource_describe_sized(const cuglow_resource* resource, cuglow_resource_info* info,
+                                             size_t info_size);
 void cuglow_resource_destroy(cuglow_resource* resource);
 
 /* An image of cuglow's own, for passing pixels between a framebuffer and CUDA. */
@@ -151,8 +156,9 @@ cuglow_status cuglow_mapped_pointer(const cuglow_mapping* mapping, const cuglow_
                                     uint64_t* address, size_t* bytes);
 cuglow_status cuglow_mapped_surface(const cuglow_mapping* mapping, const cuglow_resource* image, int level,
                                     uint64_t* surface);
-cuglow_status cuglow_mapped_texture(const cuglow_mapping* mapping, const cuglow_resource* image,
-                                    const cuglow_sampling* sampling, uint64_t* texture);
+cuglow_status cuglow_mapped_texture_sized(const cuglow_mapping* mapping, const cuglow_resource* image,
+                                          const cuglow_sampling* sampling, size_t sampling_size,
+                                          uint64_t* texture);
 cuglow_status cuglow_copy_from_image(const cuglow_mapping* mapping, const cuglow_resource* image,
                                      const cuglow_image_copy* rows);
 cuglow_status cuglow_copy_to_image(const cuglow_mapping* mapping, const cuglow_resource* image,
@@ -206,14 +212,16 @@ typedef struct cuglow_video_frame {
 cuglow_status cuglow_presenter_create(const cuglow_context* context, cuglow_transfer transfer,
                                       cuglow_presenter** presenter);
 /* Into `image` or, if that is null, the bound framebuffer. `options` may be null. */
-cuglow_status cuglow_present(cuglow_presenter* presenter, const cuglow_stream* stream, cuglow_resource* image,
-                             const cuglow_pixels* pixels, const cuglow_present_options* options);
+cuglow_status cuglow_present_sized(cuglow_presenter* presenter, const cuglow_stream* stream,
+                                   cuglow_resource* image, const cuglow_pixels* pixels,
+                                   const cuglow_present_options* options, size_t options_size);
 void cuglow_presenter_destroy(cuglow_presenter* presenter);
 
 cuglow_status cuglow_video_converter_create(const cuglow_context* context,
                                             cuglow_video_converter** converter);
-cuglow_status cuglow_convert_video(const cuglow_video_converter* converter, const cuglow_stream* stream,
-                                   const cuglow_pixels* to, const cuglow_video_frame* frame);
+cuglow_status cuglow_convert_video_sized(const cuglow_video_converter* converter, const cuglow_stream* stream,
+                                         const cuglow_pixels* to, const cuglow_video_frame* frame,
+                                         size_t frame_size);
 void cuglow_video_converter_destroy(cuglow_video_converter* converter);
 
 /* ---- Live programs ---- */
@@ -290,8 +298,9 @@ typedef struct cuglow_build {
 } cuglow_build;
 
 /* With null `text`, `name` is a file. `options` may be null. A source that does not compile is news. */
-cuglow_status cuglow_program_create(const cuglow_context* context, const char* name, const char* text,
-                                    const cuglow_program_options* options, cuglow_program** program);
+cuglow_status cuglow_program_create_sized(const cuglow_context* context, const char* name, const char* text,
+                                          const cuglow_program_options* options, size_t options_size,
+                                          cuglow_program** program);
 void cuglow_program_destroy(cuglow_program* program);
 
 /* `*news` is null if there is none, and otherwise valid until the next poll or wait. Polling never waits. */
@@ -362,12 +371,68 @@ cuglow_status cuglow_kernel_set_attribute(const cuglow_kernel* kernel, int which
 void cuglow_kernel_destroy(cuglow_kernel* kernel);
 
 /* The smallest grid with a thread for each element, in blocks that suit the number of dimensions. */
-cuglow_status cuglow_cover(int64_t width, int64_t height, int64_t depth, cuglow_launch_shape* shape);
+cuglow_status cuglow_cover_sized(int64_t width, int64_t height, int64_t depth, cuglow_launch_shape* shape,
+                                 size_t shape_size);
 /* `values` holds the address of each argument. `extents` is null, or tells the guard how many bytes each one
- * points at. While the kernel is not ready this launches nothing, and succeeds. */
-cuglow_status cuglow_launch(const cuglow_kernel* kernel, const cuglow_stream* stream,
-                            const cuglow_launch_shape* shape, const void* const* values,
-                            const size_t* extents, size_t count);
+ * points at. While the kernel is not ready this launches nothing, and succeeds. `launched`, which may be
+ * null, says which of the two happened. */
+cuglow_status cuglow_launch_sized(const cuglow_kernel* kernel, const cuglow_stream* stream,
+                                  const cuglow_launch_shape* shape, size_t shape_size,
+                                  const void* const* values, const size_t* extents, size_t count,
+                                  bool* launched);
+
+/* ---- The _sized functions, with the sizes filled in. A binding generator can leave these out. ---- */
+
+#ifndef CUGLOW_NO_INLINE_FUNCTIONS
+
+static inline cuglow_status cuglow_resource_describe(const cuglow_resource* resource,
+                                                     cuglow_resource_info* info) {
+  return cuglow_resource_describe_sized(resource, info, sizeof *info);
+}
+
+static inline cuglow_status cuglow_mapped_texture(const cuglow_mapping* mapping, const cuglow_resource* image,
+                                                  const cuglow_sampling* sampling, uint64_t* texture) {
+  return cuglow_mapped_texture_sized(mapping, image, sampling, sizeof *sampling, texture);
+}
+
+static inline cuglow_status cuglow_present(cuglow_presenter* presenter, const cuglow_stream* stream,
+                                           cuglow_resource* image, const cuglow_pixels* pixels,
+                                           const cuglow_present_options* options) {
+  return cuglow_present_sized(presenter, stream, image, pixels, options, sizeof *options);
+}
+
+static inline cuglow_status cuglow_convert_video(const cuglow_video_converter* converter,
+                                                 const cuglow_stream* stream, const cuglow_pixels* to,
+                                                 const cuglow_video_frame* frame) {
+  return cuglow_convert_video_sized(converter, stream, to, frame, sizeof *frame);
+}
+
+static inline cuglow_status cuglow_program_create(const cuglow_context* context, const char* name,
+                                                  const char* text, const cuglow_program_options* options,
+                                                  cuglow_program** program) {
+  return cuglow_program_create_sized(context, name, text, options, sizeof *options, program);
+}
+
+static inline cuglow_status cuglow_cover(int64_t width, int64_t height, int64_t depth,
+                                         cuglow_launch_shape* shape) {
+  return cuglow_cover_sized(width, height, depth, shape, sizeof *shape);
+}
+
+static inline cuglow_status cuglow_try_launch(const cuglow_kernel* kernel, const cuglow_stream* stream,
+                                              const cuglow_launch_shape* shape, const void* const* values,
+                                              const size_t* extents, size_t count, bool* launched) {
+  return cuglow_launch_sized(kernel, stream, shape, sizeof *shape, values, extents, count, launched);
+}
+
+/* For a host that need not know whether the kernel was ready. */
+static inline cuglow_status cuglow_launch(const cuglow_kernel* kernel, const cuglow_stream* stream,
+                                          const cuglow_launch_shape* shape, const void* const* values,
+                                          const size_t* extents, size_t count) {
+  bool launched;
+  return cuglow_try_launch(kernel, stream, shape, values, extents, count, &launched);
+}
+
+#endif
 
 #ifdef __cplusplus
 }

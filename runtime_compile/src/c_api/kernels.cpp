@@ -1,6 +1,7 @@
 #include <cuglow/error.hpp>
 
 #include "program.hpp"
+#include "sized_structs.hpp"
 
 using namespace cuglow;
 using namespace cuglow::c_api;
@@ -47,24 +48,28 @@ cuglow_status cuglow_kernel_set_attribute(const cuglow_kernel* kernel, int which
 
 void cuglow_kernel_destroy(cuglow_kernel* kernel) { delete kernel; }
 
-cuglow_status cuglow_cover(int64_t width, int64_t height, int64_t depth, cuglow_launch_shape* shape) {
+cuglow_status cuglow_cover_sized(int64_t width, int64_t height, int64_t depth, cuglow_launch_shape* shape,
+                                 size_t shape_size) {
   return guarded([&] {
     const LaunchShape fit = depth != 1    ? cover(width, height, depth)
                             : height != 1 ? cover(width, height)
                                           : cover(width);
-    *CUGLOW_GIVEN(shape) = {{fit.grid.x, fit.grid.y, fit.grid.z}, {fit.block.x, fit.block.y, fit.block.z}, 0};
+    write_sized(CUGLOW_GIVEN(shape), shape_size,
+                {{fit.grid.x, fit.grid.y, fit.grid.z}, {fit.block.x, fit.block.y, fit.block.z}, 0});
   });
 }
 
-cuglow_status cuglow_launch(const cuglow_kernel* kernel, const cuglow_stream* stream,
-                            const cuglow_launch_shape* shape, const void* const* values,
-                            const size_t* extents, size_t count) {
+cuglow_status cuglow_launch_sized(const cuglow_kernel* kernel, const cuglow_stream* stream,
+                                  const cuglow_launch_shape* shape, size_t shape_size,
+                                  const void* const* values, const size_t* extents, size_t count,
+                                  bool* launched) {
   return guarded([&] {
-    const auto& [grid, block, shared_bytes] = *CUGLOW_GIVEN(shape);
+    const auto [grid, block, shared_bytes] = read_sized(CUGLOW_GIVEN(shape), shape_size);
     const Arguments arguments{list(values, count, "values"), {extents, extents ? count : 0}};
     for (const void* value : arguments.values) non_null(value, "the address of an argument");
-    CUGLOW_GIVEN(kernel)->object.launch(
+    const bool was_ready = CUGLOW_GIVEN(kernel)->object.launch(
         CUGLOW_GIVEN(stream)->view,
         {{grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]}, shared_bytes}, arguments);
+    if (launched) *launched = was_ready;
   });
 }

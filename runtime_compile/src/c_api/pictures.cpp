@@ -2,6 +2,7 @@
 #include <cuglow/video_converter.hpp>
 
 #include "boundary.hpp"
+#include "sized_structs.hpp"
 
 using namespace cuglow;
 using namespace cuglow::c_api;
@@ -54,13 +55,14 @@ cuglow_status cuglow_presenter_create(const cuglow_context* context, cuglow_tran
   });
 }
 
-cuglow_status cuglow_present(cuglow_presenter* presenter, const cuglow_stream* stream, cuglow_resource* image,
-                             const cuglow_pixels* pixels, const cuglow_present_options* options) {
+cuglow_status cuglow_present_sized(cuglow_presenter* presenter, const cuglow_stream* stream,
+                                   cuglow_resource* image, const cuglow_pixels* pixels,
+                                   const cuglow_present_options* options, size_t options_size) {
   return guarded([&] {
     Presenter& object = CUGLOW_GIVEN(presenter)->object;
     const StreamRef& on = CUGLOW_GIVEN(stream)->view;
     const Pixels source = to_cpp(*CUGLOW_GIVEN(pixels));
-    const PresentOptions how = options ? to_cpp(*options) : PresentOptions{};
+    const PresentOptions how = options ? to_cpp(read_sized(options, options_size)) : PresentOptions{};
     image ? object.present(on, image_in(image), source, how) : object.present(on, source, how);
   });
 }
@@ -73,11 +75,12 @@ cuglow_status cuglow_video_converter_create(const cuglow_context* context,
                 [&] { return new cuglow_video_converter{VideoConverter{CUGLOW_GIVEN(context)->view}}; });
 }
 
-cuglow_status cuglow_convert_video(const cuglow_video_converter* converter, const cuglow_stream* stream,
-                                   const cuglow_pixels* to, const cuglow_video_frame* frame) {
+cuglow_status cuglow_convert_video_sized(const cuglow_video_converter* converter, const cuglow_stream* stream,
+                                         const cuglow_pixels* to, const cuglow_video_frame* frame,
+                                         size_t frame_size) {
   return guarded([&] {
     CUGLOW_GIVEN(converter)->object.convert(CUGLOW_GIVEN(stream)->view, to_cpp(*CUGLOW_GIVEN(to)),
-                                            to_cpp(*CUGLOW_GIVEN(frame)));
+                                            to_cpp(read_sized(CUGLOW_GIVEN(frame), frame_size)));
   });
 }
 

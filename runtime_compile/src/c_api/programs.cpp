@@ -1,6 +1,7 @@
 #include <cuglow/ptx/print.hpp>
 
 #include "program.hpp"
+#include "sized_structs.hpp"
 
 using namespace cuglow;
 using namespace cuglow::c_api;
@@ -121,11 +122,12 @@ Build::Build(const BuildInfo& info) : ptx(ptx::print(info.ptx)) {
   view = {ptx.c_str(), info.optimization == Optimization::draft, unchecked.data(), unchecked.size()};
 }
 
-cuglow_status cuglow_program_create(const cuglow_context* context, const char* name, const char* text,
-                                    const cuglow_program_options* options, cuglow_program** program) {
+cuglow_status cuglow_program_create_sized(const cuglow_context* context, const char* name, const char* text,
+                                          const cuglow_program_options* options, size_t options_size,
+                                          cuglow_program** program) {
   return create(program, [&] {
     return new cuglow_program{{CUGLOW_GIVEN(context)->view, source_of(name, text),
-                               live_options(options ? *options : cuglow_program_options{})}};
+                               live_options(read_sized(options, options_size))}};
   });
 }
 

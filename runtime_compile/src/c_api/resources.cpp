@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "boundary.hpp"
+#include "sized_structs.hpp"
 
 using namespace cuglow;
 using namespace cuglow::c_api;
@@ -93,22 +94,24 @@ cuglow_status cuglow_image_resize(cuglow_resource* image, int width, int height,
   return guarded([&] { as<GlImage>(image).resize(width, height, depth); });
 }
 
-cuglow_status cuglow_resource_describe(const cuglow_resource* resource, cuglow_resource_info* info) {
+cuglow_status cuglow_resource_describe_sized(const cuglow_resource* resource, cuglow_resource_info* info,
+                                             size_t info_size) {
   return guarded([&] {
     const GlResource& any = as<GlResource>(resource);
-    *CUGLOW_GIVEN(info) = {};
-    info->name = any.name();
-    info->staged = any.staged();
-    if (const GlBuffer* const buffer = find<GlBuffer>(resource)) info->bytes = buffer->size_bytes();
+    cuglow_resource_info found{};
+    found.name = any.name();
+    found.staged = any.staged();
+    if (const GlBuffer* const buffer = find<GlBuffer>(resource)) found.bytes = buffer->size_bytes();
     if (const GlImage* const image = find<GlImage>(resource)) {
-      info->target = image->target();
-      info->format = image->format();
-      info->width = image->width();
-      info->height = image->height();
-      info->depth = image->depth();
-      info->levels = image->levels();
-      info->pixel_bytes = image->pixel_bytes();
+      found.target = image->target();
+      found.format = image->format();
+      found.width = image->width();
+      found.height = image->height();
+      found.depth = image->depth();
+      found.levels = image->levels();
+      found.pixel_bytes = image->pixel_bytes();
     }
+    write_sized(CUGLOW_GIVEN(info), info_size, found);
   });
 }
 
@@ -181,10 +184,11 @@ cuglow_status cuglow_mapped_surface(const cuglow_mapping* mapping, const cuglow_
   return guarded([&] { *CUGLOW_GIVEN(surface) = opened(mapping).surface(as<GlImage>(image), level); });
 }
 
-cuglow_status cuglow_mapped_texture(const cuglow_mapping* mapping, const cuglow_resource* image,
-                                    const cuglow_sampling* sampling, uint64_t* texture) {
+cuglow_status cuglow_mapped_texture_sized(const cuglow_mapping* mapping, const cuglow_resource* image,
+                                          const cuglow_sampling* sampling, size_t sampling_size,
+                                          uint64_t* texture) {
   return guarded([&] {
-    const cuglow_sampling given = sampling ? *sampling : cuglow_sampling{};
+    const cuglow_sampling given = read_sized(sampling, sampling_size);
     *CUGLOW_GIVEN(texture) = opened(mapping).texture(
         as<GlImage>(image), {.filter = given.linear ? Sampling::Filter::linear : Sampling::Filter::nearest,
                              .wrap = same_value(given.wrap, Sampling::Wrap::mirror, "wrap"),

@@ -1,5 +1,7 @@
 #include <cuglow/cuglow.h>
 
+#include <dlfcn.h>
+
 #include <atomic>
 #include <cstring>
 #include <memory>
@@ -69,6 +71,28 @@ struct Scene {
     return cuglow_map(mapping.get(), stream.get(), std::array{resource.get()}.data(), 1);
   }
 };
+
+/// A struct as a program built against version 0.1 holds it. All that follows its last field, the padding
+/// included, is garbage that the library must neither read nor write.
+template <class Struct>
+class OldStruct {
+ public:
+  OldStruct(const Struct& value, std::size_t field_bytes, std::size_t size) : size_(size) {
+    bytes_.fill(0xff);
+    std::memcpy(bytes_.data(), &value, field_bytes);
+  }
+  Struct* get() { return reinterpret_cast<Struct*>(bytes_.data()); }
+  [[nodiscard]] bool surroundings_untouched() const {
+    return std::ranges::all_of(std::span{bytes_}.subspan(size_), [](int byte) { return byte == 0xff; });
+  }
+
+ private:
+  alignas(Struct) std::array<std::uint8_t, 512> bytes_{};
+  std::size_t size_;
+};
+
+/// The library's own function of that name, which is what an old binary or ctypes calls.
+#define EXPORTED(function) reinterpret_cast<decltype(&(function))>(dlsym(RTLD_DEFAULT, #function))
 
 }  // namespace
 
@@ -164,6 +188,88 @@ TEST_CASE_METHOD(Scene, "C's callbacks veto a build and announce the news") {
   CHECK_FALSE(cuglow_kernel_ready(fill.get()));
   int registers = 0;
   CHECK(cuglow_kernel_attribute(fill.get(), CU_FUNC_ATTRIBUTE_NUM_REGS, &registers) == CUGLOW_NOT_FOUND);
+}
+
+TEST_CASE_METHOD(Scene, "C is told whether a kernel was launched") {
+  const auto program = start("idle.cu", "__global__ void idle() {}");
+  const std::string name = GENERATE("idle", "absent");
+  const auto kernel = make(cuglow_kernel_destroy, cuglow_program_kernel, program.get(), name.c_str(), nullptr,
+                           0U, CUGLOW_OPTIONAL);
+  cuglow_launch_shape shape{};
+  OK(cuglow_cover(1, 1, 1, &shape));
+  bool launched = name != "idle";
+  OK(cuglow_try_launch(kernel.get(), stream.get(), &shape, nullptr, nullptr, 0, &launched));
+  CHECK(launched == (name == "idle"));
+  OK(cuglow_launch(kernel.get(), stream.get(), &shape, nullptr, nullptr, 0));
+  OK(cuglow_stream_synchronize(stream.get()));
+}
+
+TEST_CASE_METHOD(Scene, "a binary built against version 0.1 still runs, with its smaller structs") {
+  cuglow_program_options wanted{};
+  wanted.no_drafts = true;
+  wanted.user = &wanted;
+  wanted.check = [](void* user, const char*) { return user ? nullptr : "the last field was lost"; };
+  OldStruct options{wanted, 88, 88};
+  const auto program = make(cuglow_program_destroy, EXPORTED(cuglow_program_create), context.get(), "idle.cu",
+                            "__global__ void idle() {}", options.get());
+  const auto idle =
+      make(cuglow_kernel_destroy, cuglow_program_kernel, program.get(), "idle", nullptr, 0U, CUGLOW_REQUIRED);
+  CHECK(await(program).outcome == CUGLOW_SWAPPED);
+
+  OldStruct shape{cuglow_launch_shape{}, 0, 28};
+  OK(EXPORTED(cuglow_cover)(1000, 1, 1, shape.get()));
+  CHECK((shape.get()->grid[0] * shape.get()->block[0] >= 1000 && shape.get()->shared_bytes == 0));
+  CHECK(shape.surroundings_untouched());
+  OK(EXPORTED(cuglow_launch)(idle.get(), stream.get(), shape.get(), nullptr, nullptr, 0));
+
+  const auto image = make(cuglow_resource_destroy, cuglow_framebuffer_image_create, context.get(),
+                          CUGLOW_CONTENT_RGBA8, CUGLOW_READ_WRITE, CUGLOW_SHARED);
+  OldStruct info{cuglow_resource_info{}, 0, 48};
+  OK(EXPORTED(cuglow_resource_describe)(image.get(), info.get()));
+  CHECK((info.get()->pixel_bytes == 4 && info.surroundings_untouched()));
+  OldStruct sampling{cuglow_sampling{}, 8, 8};
+  std::uint64_t texture = 0;
+  OK(map(image));
+  OK(EXPORTED(cuglow_mapped_texture)(mapping.get(), image.get(), sampling.get(), &texture));
+  OK(cuglow_unmap(mapping.get()));
+
+  const auto converter = make(cuglow_video_converter_destroy, cuglow_video_converter_create, context.get());
+  const auto presenter =
+      make(cuglow_presenter_destroy, cuglow_presenter_create, context.get(), CUGLOW_SHARED);
+  cuglow_video_frame video{};
+  video.width = video.height = 1;
+  video.luma = video.chroma = address;
+  OldStruct frame{video, 57, 64};
+  OldStruct how{cuglow_present_options{}, 6, 8};
+  const cuglow_pixels pixels{CUGLOW_RGBA8, address + 256, 1, 1, 0};
+  OK(EXPORTED(cuglow_convert_video)(converter.get(), stream.get(), &pixels, frame.get()));
+  OK(EXPORTED(cuglow_present)(presenter.get(), stream.get(), image.get(), &pixels, how.get()));
+  OK(cuglow_stream_synchronize(stream.get()));
+}
+
+TEST_CASE_METHOD(Scene, "an option from a later version is refused, unless it is left at zero") {
+  struct {
+    cuglow_program_options known;
+    std::uint64_t later;
+  } options{};
+  cuglow_program* made = nullptr;
+  const auto create = [&](std::size_t size) {
+    return cuglow_program_create_sized(context.get(), "empty.cu", "", &options.known, size, &made);
+  };
+  OK(create(sizeof options));
+  cuglow_program_destroy(made);
+  options.later = 1;
+  CHECK(create(sizeof options) == CUGLOW_INVALID_ARGUMENT);
+  CHECK_CONTAINS(cuglow_last_error(), "later version");
+  CHECK(create(sizeof &options) == CUGLOW_INVALID_ARGUMENT);
+  CHECK_CONTAINS(cuglow_last_error(), "at least 88 bytes");
+
+  struct {
+    cuglow_launch_shape known;
+    unsigned later;
+  } shape{{}, 7};
+  OK(cuglow_cover_sized(1, 1, 1, &shape.known, sizeof shape));
+  CHECK((shape.known.grid[0] == 1 && shape.later == 0));
 }
 
 TEST_CASE_METHOD(Scene, "C copies to and from a layer or a slice of an image") {
