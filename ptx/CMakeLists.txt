@@ -3,6 +3,7 @@ cuglow_add_library(ptx
   src/analysis/doubts.cpp
   src/analysis/findings.cpp
   src/analysis/instruction_class.cpp
+  src/analysis/library_files.cpp
   src/analysis/occupancy.cpp
   src/analysis/promotions.cpp
   src/analysis/source_lines.cpp

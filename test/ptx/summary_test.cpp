@@ -82,4 +82,34 @@ e;)",
   CHECK(costs.at({}).own == 1);
 }
 
+TEST_CASE("a file is library code because of where it lies") {
+  for (const char* own :
+       {"cuda_utils.h", "/home/me/engine/cuda_utils.h", "include/cuda_utils.h", "/src/include/sm_count.hpp",
+        "/src/noise_functions.h", "/src/curand_setup.h", "/src/cuda_fp16.h", "/src/include/cuda/kernels.cuh",
+        "/src/cuda/include/blur.cuh", "/src/cooperative_groups/demo.cu", "/src/build-linux/include/table.h",
+        "/usr/local/cuda/samples/common/inc/helper_math.h", "/home/me/usr/include/a.h",
+        "/src/cuglow/scene.cu", R"(C:\work\cuda_helpers.h)", ""}) {
+    INFO(own);
+    CHECK_FALSE(is_library_file(own));
+  }
+  for (const char* library :
+       {"/usr/local/cuda-12.9/bin/../include/mma.h", "/opt/cuda/include/cuda/barrier",
+        "/env/bin/../targets/x86_64-linux/include/cuda_fp16.hpp", "/sw/12.4/include/sm_30_intrinsics.hpp",
+        "include/device_atomic_functions.hpp", "/sw/12.4/include/crt/mma.hpp", "/usr/include/glm/vec3.hpp",
+        "/sw/llvm/lib/clang/17/include/__clang_cuda_math.h", "/src/__nv_nvrtc_builtin_header.h",
+        "/src/cuglow/algorithm", "cuglow/live.cuh", R"(D:\sdk\include\cuda\std\cmath)",
+        R"(C:\Program Files\NVIDIA GPU Computing Toolkit\CUDA\v12.4\include\mma.h)"}) {
+    INFO(library);
+    CHECK(is_library_file(library));
+  }
+}
+
+TEST_CASE("a file's name has its escapes undone, unless it was written without any") {
+  const Module module = kernel_of("", R"(.file 1 "a\tb\n\r\b\f\\t\"\001\351.cu"
+.file 2 "c:\temp\new\scene.cu"
+)");
+  CHECK(module.file_name(1) == "a\tb\n\r\b\f\\t\"\001\351.cu");
+  CHECK(module.file_name(2) == R"(c:\temp\new\scene.cu)");
+}
+
 }  // namespace cuglow::ptx

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <condition_variable>
 #include <cstdlib>
 #include <mutex>
@@ -24,16 +26,34 @@ bool uses_colour() {
 
 bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
 
+/// The length of the UTF-8 character that `text` starts with, or 0 if it is malformed.
+std::size_t character_length(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text[0]);
+  const auto length = static_cast<std::size_t>(std::countl_one(lead));
+  if (length == 0) return 1;
+  if (length == 1 || length > 4 || length > text.size()) return 0;
+  std::uint32_t code = lead & (0x7FU >> length);
+  for (const char byte : text.substr(1, length - 1)) {
+    if (!continues_character(byte)) return 0;
+    code = code << 6 | (static_cast<unsigned char>(byte) & 0x3FU);
+  }
+  constexpr std::array<std::uint32_t, 5> least_for_length{0, 0, 0x80, 0x800, 0x10000};
+  const bool is_surrogate = code >= 0xD800 && code < 0xE000;
+  return code < least_for_length.at(length) || code > 0x10FFFF || is_surrogate ? 0 : length;
+}
+
+bool is_control(std::string_view character) {
+  return character < " " || character == "\x7F" || (character >= "\u0080" && character < "\u00A0");
+}
+
 }  // namespace
 
 std::string printable(std::string_view text) {
   std::string safe;
-  for (const char byte : text) {
-    if (byte == '\t') {
-      safe += "  ";
-    } else {
-      safe += static_cast<unsigned char>(byte) < ' ' || byte == '\x7F' ? '?' : byte;
-    }
+  while (!text.empty()) {
+    const std::string_view character = text.substr(0, character_length(text));
+    safe += character.empty() ? "\uFFFD" : character == "\t" ? "  " : is_control(character) ? "?" : character;
+    text.remove_prefix(std::max<std::size_t>(character.size(), 1));
   }
   return safe;
 }

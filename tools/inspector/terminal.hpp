@@ -11,7 +11,7 @@ namespace cuglow::inspector {
 enum class Tone { strong, faint, good, bad, warning, accent };
 
 /// With control characters replaced, so that text from a file cannot command the terminal. Tabs become
-/// spaces.
+/// spaces, and bytes that are not UTF-8 become U+FFFD.
 std::string printable(std::string_view text);
 /// printable(text), in colour if standard output is a terminal and NO_COLOR is not set.
 std::string paint(Tone tone, std::string_view text);

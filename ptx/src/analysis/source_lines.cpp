@@ -8,8 +8,6 @@ namespace {
 /// A chain of inlined calls is followed no further, so that a made-up one cannot make the work quadratic.
 constexpr std::size_t max_frames = max_nesting;
 
-bool holds(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
-
 }  // namespace
 
 LineIndex::LineIndex(std::string_view text) : text_{text} {
@@ -30,32 +28,6 @@ std::uint32_t LineIndex::line_of(std::string_view piece) const {
   const auto offset = static_cast<std::uint32_t>(piece.data() - text_.data());
   return static_cast<std::uint32_t>(std::upper_bound(starts_.begin(), starts_.end(), offset) -
                                     starts_.begin());
-}
-
-bool is_library_file(std::string_view path) {
-  const std::string_view name = path.substr(path.find_last_of("/\\") + 1);
-  const bool is_header = name.ends_with(".h") || name.ends_with(".hpp");
-  constexpr std::string_view prefixes[] = {"sm_",          "cuda_", "curand_", "cooperative_groups",
-                                           "__clang_cuda", "__nv_"};
-  const auto starts_name = [name](std::string_view prefix) { return name.starts_with(prefix); };
-  if (is_header && (std::ranges::any_of(prefixes, starts_name) || holds(name, "_functions."))) return true;
-  // The stand-ins for standard headers, such as cuglow/algorithm.
-  if (path.substr(0, path.size() - name.size()).ends_with("cuglow/") &&
-      (!holds(name, ".") || name == "implicit.h"))
-    return true;
-  // The viewer's headers for scenes.
-  if (path.ends_with("cuglow/live.cuh") || path.ends_with("cuglow/maths.cuh") ||
-      holds(path, "cuglow/detail/live_"))
-    return true;
-  constexpr std::string_view marks[] = {"/usr/include/",       "/usr/local/cuda",
-                                        "/opt/cuda/",          "-linux/include/",
-                                        "/include/cccl/",      "NVIDIA GPU Computing Toolkit",
-                                        "/site-packages/",     "/dist-packages/",
-                                        "/.julia/packages/",   "/rustc/",
-                                        "/include/cub/",       "/include/cuda/",
-                                        "/cooperative_groups/"};
-  return std::any_of(std::begin(marks), std::end(marks),
-                     [path](std::string_view mark) { return holds(path, mark); });
 }
 
 const Location* own_location(const Module& module, const Location* location) {

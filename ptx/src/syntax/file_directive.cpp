@@ -10,16 +10,22 @@ std::string unquote(std::string_view literal) { return unescape(literal.substr(1
 }  // namespace
 
 std::string unescape(std::string_view inside) {
+  constexpr std::string_view letters = "\\\"bfnrt", meanings = "\\\"\b\f\n\r\t";
   const auto is_octal = [](char digit) { return digit >= '0' && digit <= '7'; };
   std::string text;
   for (std::size_t at = 0; at < inside.size(); ++at) {
     const std::string_view rest = inside.substr(at);
-    if (rest.size() >= 4 && rest[0] == '\\' && is_octal(rest[1]) && is_octal(rest[2]) && is_octal(rest[3])) {
+    if (rest[0] != '\\') {
+      text += rest[0];
+    } else if (rest.size() >= 4 && is_octal(rest[1]) && is_octal(rest[2]) && is_octal(rest[3])) {
       text += static_cast<char>((rest[1] - '0') * 64 + (rest[2] - '0') * 8 + (rest[3] - '0'));
       at += 3;
+    } else if (const std::size_t letter = letters.find_first_of(rest.substr(1, 1)); letter < letters.size()) {
+      text += meanings[letter];
+      ++at;
     } else {
-      if (rest.starts_with("\\\\") || rest.starts_with("\\\"")) ++at;
-      text += inside[at];
+      // This is no escape, so the text is a Windows path that was written without any.
+      return std::string{inside};
     }
   }
   return text;

@@ -96,6 +96,33 @@ TEST_CASE("text from a file stays text on the terminal, in the graph and on the 
   CHECK_CONTAINS(page, R"(\u003cscript>\u003c!--)");
 }
 
+TEST_CASE("a source's name may hold a tab or any other control character") {
+  const Folder folder;
+  const std::string source = folder.write("a\tb\n\b\\t.cu", wave_source);
+  CHECK_CONTAINS(inspect({source, "--json"}).out, R"(/a\tb\n\b\\t.cu",)"
+                                                  "\n      \"line\": 4");
+  CHECK_CONTAINS(inspect({"source", source}).out, "return x * 0.3;");
+  if (inspector::find_program("nvdisasm")) CHECK_CONTAINS(inspect({"sass", source}).out, "return x * 0.3;");
+}
+
+TEST_CASE("a name that is not UTF-8 still makes a valid graph") {
+  const Folder folder;
+  // Latin-1, a character that is spelled with too many bytes, half of a surrogate pair, and then real UTF-8.
+  const std::string graph =
+      inspect({"cfg", folder.write("caf\xE9 \xC0\xAF \xED\xA0\x80 é.cu", wave_source)}).out;
+  CHECK_CONTAINS(graph, "// caf\uFFFD \uFFFD\uFFFD \uFFFD\uFFFD\uFFFD é.cu:");
+  if (const auto dot = inspector::find_program("dot"))
+    CHECK(run({.words = {*dot, "-Tsvg"}, .input = graph}).err.find("UTF8") == std::string::npos);
+}
+
+TEST_CASE("a header of the user's is their own code, even if it is named like the toolkit's") {
+  const Folder folder;
+  folder.write("cuda_utils.h", "__device__ float damp(float x) {\n  return x * 0.3;\n}");
+  const std::string source =
+      folder.write("main.cu", "#include \"cuda_utils.h\"\n__global__ void k(float* p) { *p = damp(*p); }");
+  CHECK_CONTAINS(inspect({source}).out, "cuda_utils.h:2");
+}
+
 TEST_CASE("the page holds the source, and links each instruction to the lines it was inlined through") {
   const Folder folder;
   REQUIRE(inspect({folder.write("wave.cu", wave_source), "--html", folder / "page.html"}).exit_code == 0);

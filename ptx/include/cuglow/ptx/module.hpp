@@ -137,7 +137,7 @@ class Module {
 /// Time and memory are linear in the text. Any thread may call it.
 Module parse(std::string text);
 
-/// The bytes that the inside of a string literal stands for. Compilers write those outside ASCII in octal.
+/// The bytes that the inside of a string literal stands for. It undoes octal escapes, and those such as \t.
 std::string unescape(std::string_view inside);
 
 }  // namespace cuglow::ptx

@@ -35,7 +35,8 @@ struct SourceLine {
   auto operator<=>(const SourceLine&) const = default;
 };
 
-/// Whether a path lies among a toolkit's or the system's headers.
+/// Whether a path lies among a toolkit's, the system's or cuglow's headers. It looks only at the path, which
+/// may be from another machine.
 bool is_library_file(std::string_view path);
 
 /// The innermost place in a chain of inlined calls that is in the author's own code, or else the outermost.

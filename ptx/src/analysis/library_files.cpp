@@ -1,0 +1,111 @@
+// Tells library headers from the author's own code, by the folder that they lie in.
+#include <cuglow/ptx/source_lines.hpp>
+
+#include <algorithm>
+#include <string>
+
+namespace cuglow::ptx {
+namespace {
+
+bool has_part(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+/// The system's own folders, and the places that package managers and NVIDIA's installers fill.
+bool is_installed_folder(std::string_view folder) {
+  constexpr std::string_view roots[] = {"/usr/include/", "/usr/local/include/", "/usr/lib/", "/rustc/"};
+  constexpr std::string_view parts[] = {"/targets/x86_64-linux/",
+                                        "/targets/sbsa-linux/",
+                                        "/targets/aarch64-linux/",
+                                        "/NVIDIA GPU Computing Toolkit/",
+                                        "/lib/clang/",
+                                        "/site-packages/",
+                                        "/dist-packages/",
+                                        "/.julia/packages/",
+                                        "/include/cccl/",
+                                        "/include/cub/",
+                                        "/include/thrust/",
+                                        "/include/cuda/std/",
+                                        "/include/cuda/__",
+                                        "/include/crt/",
+                                        "/include/c++/",
+                                        "/include/cooperative_groups/"};
+  // Such as /usr/local/cuda-12.9/bin/../include, but not the samples that lie beside the headers.
+  if (folder.starts_with("/usr/local/cuda") || folder.starts_with("/opt/cuda")) {
+    const std::string_view inside = folder.substr(folder.find('/', folder.find("cuda")));
+    if (inside.starts_with("/include/") || inside.starts_with("/bin/")) return true;
+  }
+  return std::ranges::any_of(roots, [&](std::string_view root) { return folder.starts_with(root); }) ||
+         std::ranges::any_of(parts, [&](std::string_view part) { return has_part(folder, part); });
+}
+
+/// A toolkit can be unpacked anywhere. Its folder is then known by its name and by these files in it, which
+/// are the ones that hold device code.
+bool is_unpacked_toolkit(std::string_view folder, std::string_view name) {
+  constexpr std::string_view stems[] = {"cooperative_groups",
+                                        "cuComplex",
+                                        "cuda_awbarrier",
+                                        "cuda_awbarrier_helpers",
+                                        "cuda_awbarrier_primitives",
+                                        "cuda_bf16",
+                                        "cuda_device_runtime_api",
+                                        "cuda_fp16",
+                                        "cuda_fp4",
+                                        "cuda_fp6",
+                                        "cuda_fp8",
+                                        "cuda_pipeline",
+                                        "cuda_pipeline_helpers",
+                                        "cuda_pipeline_primitives",
+                                        "curand_discrete",
+                                        "curand_discrete2",
+                                        "curand_kernel",
+                                        "curand_lognormal",
+                                        "curand_mtgp32_kernel",
+                                        "curand_normal",
+                                        "curand_normal_static",
+                                        "curand_philox4x32_x",
+                                        "curand_poisson",
+                                        "curand_uniform",
+                                        "device_atomic_functions",
+                                        "device_functions",
+                                        "sm_20_atomic_functions",
+                                        "sm_20_intrinsics",
+                                        "sm_30_intrinsics",
+                                        "sm_32_atomic_functions",
+                                        "sm_32_intrinsics",
+                                        "sm_60_atomic_functions",
+                                        "sm_61_intrinsics",
+                                        "surface_functions",
+                                        "surface_indirect_functions",
+                                        "surface_types",
+                                        "texture_fetch_functions",
+                                        "texture_indirect_functions",
+                                        "texture_types",
+                                        "vector_functions",
+                                        "vector_types"};
+  const std::string_view stem = name.substr(0, name.find('.')), extension = name.substr(stem.size());
+  return folder.ends_with("/include/") && (extension == ".h" || extension == ".hpp") &&
+         std::ranges::count(stems, stem) > 0;
+}
+
+/// These headers exist only in the compiler's memory, so they seem to lie in whichever folder it ran in. They
+/// are NVRTC's own, cuglow's stand-ins for standard headers, and the headers for scenes.
+bool is_built_in(std::string_view folder, std::string_view name) {
+  if (folder.ends_with("/cuglow/"))
+    return !has_part(name, ".") || name == "implicit.h" || name == "live.cuh" || name == "maths.cuh";
+  return name == "__nv_nvrtc_builtin_header.h" ||
+         (folder.ends_with("/cuglow/detail/") && name.starts_with("live_"));
+}
+
+}  // namespace
+
+bool is_library_file(std::string_view path) {
+  // Every folder's name then stands between two slashes, and a relative path is under none of the roots.
+  std::string whole = (path.starts_with('/') ? "" : "./") + std::string{path};
+  std::ranges::replace(whole, '\\', '/');
+  const std::string_view folder = std::string_view{whole}.substr(0, whole.rfind('/') + 1),
+                         name = std::string_view{whole}.substr(folder.size());
+  return is_installed_folder(folder) || is_unpacked_toolkit(folder, name) || is_built_in(folder, name);
+}
+
+}  // namespace cuglow::ptx
