@@ -1,6 +1,7 @@
 #include <cuglow/cuglow.hpp>
 
 #include <future>
+#include <numeric>
 
 #include "examples/engine.hpp"
 #include "support/gl_images.hpp"
@@ -107,15 +108,23 @@ TEST_CASE_METHOD(Scene, "no call on a live program touches the engine's state or
 TEST_CASE("four threads with GL contexts of their own work in two CUDA contexts at once") {
   const Host host;
   const ForeignContext second;
-  const auto work = [](ContextRef gpu, int step) {
+  constexpr int frames = 20;
+  // Each thread's particles start from numbers of its own, so that a mix-up of buffers shows.
+  const auto particles_from = [](int first) {
+    std::vector<float> values(Engine::side);
+    std::iota(values.begin(), values.end(), static_cast<float>(first));
+    return values;
+  };
+  const auto work = [&](ContextRef gpu, int step) {
     const Engine engine;
     const auto state = engine.state();
     const Stream stream{gpu};
     GlBuffer particles{gpu, engine.particles};
+    upload(stream, Mapping{stream, particles}.span<float>(particles), particles_from(1000 * step));
     LiveProgram program{gpu, adding_kernel(), with_step(step)};
     const auto add = program.kernel<float*>("add");
     bool untouched = true;
-    for (int frame = 0; frame < 20; ++frame) {
+    for (int frame = 0; frame < frames; ++frame) {
       program.poll();
       add.launch(stream, {.block = {Engine::side}}, Mapping{stream, particles}.span<float>(particles));
       untouched &= engine.state() == state;
@@ -127,11 +136,12 @@ TEST_CASE("four threads with GL contexts of their own work in two CUDA contexts 
     threads.push_back(
         std::async(std::launch::async, work, step % 2 ? host.gpu : Context::borrow(second.handle()), step));
   }
-  float distance = 0;
-  for (auto& thread : threads) {
+  for (int step = 1; auto& thread : threads) {
     const auto [untouched, particles] = thread.get();
-    distance += on_real_driver() ? 20.0F : 0.0F;
     CHECK(untouched);
-    CHECK(particles == std::vector<float>(Engine::side, distance));
+    // The fake driver runs no kernel, and only lists the launches.
+    CHECK(particles == particles_from(1000 * step + (on_real_driver() ? frames * step : 0)));
+    ++step;
   }
+  if (!on_real_driver()) CHECK(fake_driver().launches().size() == threads.size() * frames);
 }
