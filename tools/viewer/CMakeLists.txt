@@ -1,4 +1,5 @@
 pkg_check_modules(cuglow_ffmpeg REQUIRED IMPORTED_TARGET libavcodec libavformat libavutil libswscale)
+pkg_check_modules(cuglow_picture_formats REQUIRED IMPORTED_TARGET libwebpdemux libwebp stb)
 pkg_check_modules(cuglow_x11 REQUIRED IMPORTED_TARGET x11 xcomposite xext)
 pkg_check_modules(cuglow_window REQUIRED IMPORTED_TARGET imgui glfw3 fontconfig freetype2)
 
@@ -11,11 +12,20 @@ add_library(cuglow_stage STATIC
   system.cpp
   input/capture.cpp
   input/decoder.cpp
+  input/demuxer.cpp
   input/feed.cpp
+  input/ffmpeg_reader.cpp
   input/file.cpp
+  input/float_pixels.cpp
+  input/nvdec.cpp
+  input/radiance_reader.cpp
+  input/rare_matrices.cpp
   input/slot.cpp
+  input/transfer_curves.cpp
+  input/webp_reader.cpp
   output/destination.cpp
   output/encoder.cpp
+  output/output_name.cpp
   output/progress.cpp
   scene/buffers.cpp
   scene/camera.cpp
@@ -26,7 +36,7 @@ add_library(cuglow_stage STATIC
   scene/scene.cpp)
 target_link_libraries(cuglow_stage
   PUBLIC cuglow::cuglow cuglow_headless_gl cuglow_scene_headers fmt::fmt PkgConfig::cuglow_ffmpeg
-  PRIVATE PkgConfig::cuglow_x11 Threads::Threads)
+  PRIVATE PkgConfig::cuglow_picture_formats PkgConfig::cuglow_x11 Threads::Threads)
 # Xlib defines min, max and other common words as macros.
 set_source_files_properties(input/capture.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

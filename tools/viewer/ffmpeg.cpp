@@ -25,6 +25,16 @@ void check(int result, std::string_view what) {
 
 std::string url_of(const std::filesystem::path& file) { return "file:" + file.string(); }
 
+Owned<AVFrame> make_frame(AVPixelFormat format, Size size) {
+  Owned<AVFrame> frame{av_frame_alloc()};
+  frame->format = format;
+  frame->width = size.width;
+  frame->height = size.height;
+  check(av_frame_get_buffer(frame.get(), 0),
+        fmt::format("allocating a {}x{} frame", size.width, size.height));
+  return frame;
+}
+
 Encoding Encoding::of(const AVFrame& frame) {
   const auto format = static_cast<AVPixelFormat>(frame.format);
   const AVPixFmtDescriptor& layout = *av_pix_fmt_desc_get(format);
@@ -36,10 +46,9 @@ Encoding Encoding::of(const AVFrame& frame) {
       frame.color_range == AVCOL_RANGE_UNSPECIFIED ? full_by_default : frame.color_range == AVCOL_RANGE_JPEG};
 }
 
-void Recoder::convert(const AVFrame& from, const Encoding& to, std::uint8_t* const* planes,
-                      const int* pitches) {
+void Recoder::convert(const AVFrame& from, const Encoding& encoding, const Encoding& to,
+                      std::uint8_t* const* planes, const int* pitches) {
   const Size size{from.width, from.height};
-  const Encoding encoding = Encoding::of(from);
   if (!context_ || size != size_ || encoding != from_ || to != to_) {
     constexpr int accurate = SWS_BICUBIC | SWS_ACCURATE_RND | SWS_FULL_CHR_H_INT | SWS_FULL_CHR_H_INP;
     context_.reset(sws_getContext(size.width, size.height, encoding.format, size.width, size.height,

@@ -34,6 +34,8 @@ std::string error_text(int result);
 void check(int result, std::string_view what);
 /// So that no part of a file's name is taken for a protocol.
 std::string url_of(const std::filesystem::path& file);
+/// A frame with memory for its pixels. Throws Failure.
+Owned<AVFrame> make_frame(AVPixelFormat format, Size size);
 
 /// What a frame's numbers mean.
 struct Encoding {
@@ -48,7 +50,12 @@ struct Encoding {
 /// Converts colours on the CPU, with swscale at its most accurate.
 class Recoder {
  public:
-  void convert(const AVFrame& from, const Encoding& to, std::uint8_t* const* planes, const int* pitches);
+  void convert(const AVFrame& from, const Encoding& to, std::uint8_t* const* planes, const int* pitches) {
+    convert(from, Encoding::of(from), to, planes, pitches);
+  }
+  /// The same, but reads the frame as `encoding` says, whatever its own tags are.
+  void convert(const AVFrame& from, const Encoding& encoding, const Encoding& to, std::uint8_t* const* planes,
+               const int* pitches);
 
  private:
   Owned<SwsContext> context_;

@@ -7,6 +7,7 @@ cuglow_add_test_suite(viewer ON_GPU
     input_test.cpp
     kernel_test.cpp
     output_test.cpp
+    recordings_test.cpp
     scene_test.cpp
     viewing.cpp
     window_test.cpp

@@ -138,6 +138,11 @@ TEST_CASE("a missing, damaged or audio-only input gets a clear error") {
   CHECK_CONTAINS(failure_of(folder.write("words.mkv", "not a video")), "words.mkv is damaged");
   CHECK_CONTAINS(failure_of(folder.write("half.png", picture.substr(0, picture.size() / 2))),
                  "half.png is damaged");
+  for (const std::string name : {"sticker.webp", "sky.hdr", "sky.exr"}) {
+    const std::string whole = read_file(media(name));
+    CHECK_CONTAINS(failure_of(folder.write(name, whole.substr(0, whole.size() * 3 / 4))),
+                   name + " is damaged");
+  }
   const std::string cut = folder.write("cut.mp4", video.substr(0, video.size() * 3 / 4));
   CHECK_CONTAINS(failure_of(cut), "cut.mp4 is damaged near");
 

@@ -36,6 +36,26 @@ TEST_CASE("a sequence is numbered from 0, and a percent sign elsewhere is just a
   CHECK(names_in(folder) == Names{"scene.cu", "f000.png", "f001.png", "100% a:b.PNG"});
 }
 
+TEST_CASE("two percent signs in an output's name stand for one") {
+  const auto second_file = [](const char* pattern) {
+    const viewer::OutputName name = viewer::OutputName::parse(pattern);
+    return (name.path.parent_path() / name.file_name(1)).string();
+  };
+  CHECK(second_file("50%%d.png") == "50%d.png");
+  CHECK(second_file("50%%%d%%.png") == "50%1%.png");
+  CHECK(second_file("100%%.mp4") == "100%.mp4");
+  CHECK(second_file("a%d.mp4") == "a%d.mp4");
+  CHECK(second_file("a%%/b%d/%03d.png") == "a%/b%d/001.png");
+  CHECK(second_file("a%d/b.png") == "a%d/b.png");
+
+  const Folder folder;
+  const std::string scene = folder.write("scene.cu", plain_scene);
+  for (const char* output : {"50%%d.png", "%%%02d.png", "%%04d.mkv"})
+    CHECK(run_viewer({"render", scene, "-o", folder / output, "--frames", "1", "--size", "4x4"}).exit_code ==
+          0);
+  CHECK(names_in(folder) == Names{"scene.cu", "50%d.png", "%00.png", "%04d.mkv"});
+}
+
 TEST_CASE("a video keeps its frames, rate, size and colours") {
   const Folder folder;
   const std::string name = GENERATE("out.mp4", "out.mkv", "out.webm", "out.avi");

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 #include <thread>
+#include <utility>
 
 #include "common/headless_gl.hpp"
 #include "viewer/commands/commands.hpp"
@@ -42,8 +43,43 @@ Schedule plan(const Options& options, Destination::Kind kind, const Feed* feed) 
   return schedule;
 }
 
-Moment moment_of(int number, const Options& options, double rate, Size size) {
-  Moment moment{.time = options.start_time + number / rate, .time_step = 1 / rate, .number = number};
+/// Gives each frame its time. Without --fps an input video sets the pace, so that each of its frames is drawn
+/// once, however unevenly they come.
+class FrameTimes {
+ public:
+  FrameTimes(const Options& options, double rate, Feed* feed)
+      : start_(options.start_time),
+        rate_(rate),
+        pacer_(feed && feed->facts().rate && !options.rate ? feed : nullptr),
+        phase_(pacer_ ? std::max(start_ - pacer_->time(), 0.0) : 0),
+        last_(start_ - 1 / rate) {}
+
+  /// Call it once for each number, after the frame before was drawn.
+  Moment next(int number) {
+    // Where a video keeps to its rate, the rate is more exact than timestamps rounded to the millisecond.
+    constexpr double rounding = 0.00099;
+    double time = start_ + number / rate_;
+    const std::optional<double> due = pacer_ && number > 0 ? pacer_->time_of_next_frame() : std::nullopt;
+    if (due && std::abs(*due + phase_ - time) > rounding) time = *due;
+    return {.time = time, .time_step = time - std::exchange(last_, time), .number = number};
+  }
+
+ private:
+  double start_, rate_;
+  Feed* pacer_;
+  /// How far into a frame of the input the run starts.
+  double phase_;
+  double last_;
+};
+
+/// A picture with the proportions of the input has its shape too. At any other size, pixels are square.
+double output_pixel_aspect(const Feed* feed, Size size) {
+  if (!feed) return 1;
+  const Size input = feed->picture().size();
+  return size.width * input.height == size.height * input.width ? feed->facts().pixel_aspect : 1;
+}
+
+Moment with_controls(Moment moment, const Options& options, Size size) {
   moment.mouse.position = {static_cast<float>(size.width) / 2, static_cast<float>(size.height) / 2};
   if (options.mouse) {
     moment.mouse.position = {options.mouse->front(), options.mouse->back()};
@@ -52,7 +88,7 @@ Moment moment_of(int number, const Options& options, double rate, Size size) {
   for (const char key : options.keys) {
     const int code = std::toupper(static_cast<unsigned char>(key));
     add_key(moment.keys.down, code);
-    if (number == 0) add_key(moment.keys.pressed, code);
+    if (moment.number == 0) add_key(moment.keys.pressed, code);
   }
   return moment;
 }
@@ -71,12 +107,14 @@ std::optional<int> draw_frames(const Options& options, Stage& stage, Destination
   const Size size = stage.preferred_size();
   const long long first_loop = feed ? feed->loop() : 0;
   std::vector<Rgba8> pixels(size.area());
+  FrameTimes times{options, schedule.rate, feed};
+  destination.set_pixel_aspect(output_pixel_aspect(feed, size));
   Progress progress{schedule.estimate};
   const auto start = Clock::now();
 
   int number = 0;
   for (; number < schedule.frames.value_or(std::numeric_limits<int>::max()); ++number) {
-    const Moment moment = moment_of(number, options, schedule.rate, size);
+    const Moment moment = with_controls(times.next(number), options, size);
     if (feed && feed->facts().is_capture) {
       std::this_thread::sleep_until(start + std::chrono::duration<double>{number / schedule.rate});
     } else if (feed && !schedule.frames) {
@@ -90,7 +128,7 @@ std::optional<int> draw_frames(const Options& options, Stage& stage, Destination
     stage.stream().synchronize();
     if (!is_sound(stage.scene().poll())) return std::nullopt;
     if (interrupted()) throw Failure{ExitCode::interrupted, "interrupted; nothing was written"};
-    if (is_kept) destination.add(pixels, size, schedule.rate);
+    if (is_kept) destination.add(pixels, size, schedule.rate, moment.time - options.start_time);
     progress.update(number + 1);
   }
   return number;
@@ -100,7 +138,8 @@ std::optional<int> draw_frames(const Options& options, Stage& stage, Destination
 
 ExitCode render(const Options& options) {
   catch_interrupts();
-  Destination destination{options.output, {options.scene, options.input}};
+  const OutputName name = OutputName::parse(options.output);
+  Destination destination{name, {options.scene, options.input}};
   check_prerequisites(options);
   const tools::HeadlessGl gl;
   Stage stage{options};
@@ -110,8 +149,8 @@ ExitCode render(const Options& options) {
   if (!frames) return ExitCode::bad_input;
   destination.commit();
   const Size size = stage.canvas().size();
-  tell(fmt::format("{}: {}x{}, {} frame{}{}", options.output.string(), size.width, size.height, *frames,
-                   *frames == 1 ? "" : "s",
+  tell(fmt::format("{}: {}x{}, {} frame{}{}", (name.digits ? options.output : name.path).string(), size.width,
+                   size.height, *frames, *frames == 1 ? "" : "s",
                    stage.feed() ? ", from " + stage.feed()->facts().description : ""));
   return ExitCode::done;
 }

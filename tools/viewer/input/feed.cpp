@@ -101,6 +101,12 @@ void Feed::show_next() {
   changed_.notify_all();
 }
 
+std::optional<double> Feed::time_of_next_frame() {
+  std::unique_lock lock{mutex_};
+  while (ready_.empty() && !ended_ && !interrupted()) changed_.wait_for(lock, 100ms);
+  return ready_.empty() ? std::nullopt : std::optional{ready_.front()->time};
+}
+
 void Feed::advance_to(double time) {
   std::unique_lock lock{mutex_};
   wanted_time_ = time;

@@ -24,6 +24,10 @@ class Feed {
   /// Moves on to the frame for that time or, for a capture, to the next one. When the input fails, the
   /// picture stays; at the exact pace this throws Failure, and at the live pace problem() says why.
   void advance_to(double time);
+  /// When the present picture starts, in seconds, counting earlier loops.
+  [[nodiscard]] double time() const { return shown_->time; }
+  /// Waits for the frame after the present one, and returns when it starts. Nothing if none will come.
+  [[nodiscard]] std::optional<double> time_of_next_frame();
   /// For work queued on the reader before the next advance_to().
   [[nodiscard]] const InputPicture& picture() const { return shown_->picture(); }
   /// How many times the input had ended before this picture.

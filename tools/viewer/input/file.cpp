@@ -8,6 +8,9 @@ extern "C" {
 #include <cmath>
 
 #include "viewer/input/decoder.hpp"
+#include "viewer/input/float_pixels.hpp"
+#include "viewer/input/nvdec.hpp"
+#include "viewer/input/rare_matrices.hpp"
 
 namespace cuglow::viewer {
 namespace {
@@ -76,6 +79,8 @@ class File final : public Producer {
       convert_from_nvdec(frame, slot);
     } else if (converts_on_gpu(static_cast<AVPixelFormat>(frame.format), frame.colorspace)) {
       upload_then_convert(frame, slot);
+    } else if (has_float_samples(frame) || has_rare_matrix(frame)) {
+      upload_as_floats(frame, slot);
     } else {
       convert_then_upload(frame, slot);
     }
@@ -151,6 +156,20 @@ class File final : public Producer {
     upload(stream_, memory, staged);
   }
 
+  void upload_as_floats(const AVFrame& frame, Slot& slot) {
+    const std::size_t pitch = padded_pitch(frame.width, sizeof(Rgba32f));
+    const auto memory =
+        slot.hold({frame.width, frame.height}, pitch, InputFormat::rgba32f, decoder_.orientation());
+    const std::span<std::byte> staged = slot.staging(memory.size());
+    const std::span pixels{reinterpret_cast<Rgba32f*>(staged.data()), staged.size() / sizeof(Rgba32f)};
+    if (has_float_samples(frame)) {
+      copy_float_samples(frame, pixels, pitch / sizeof(Rgba32f));
+    } else {
+      rare_matrix_converter_.convert(frame, pixels, pitch / sizeof(Rgba32f));
+    }
+    upload(stream_, memory, staged);
+  }
+
   StreamRef stream_;
   Decoder decoder_;
   bool frame_is_used_ = false;
@@ -162,6 +181,7 @@ class File final : public Producer {
   Event converted_{stream_.context()};
   DeviceBuffer<std::byte> uploaded_;
   av::Recoder recoder_;
+  RareMatrixConverter rare_matrix_converter_;
 };
 
 }  // namespace

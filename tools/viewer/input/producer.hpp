@@ -26,6 +26,8 @@ struct InputFacts {
   /// Of a video, in frames a second and in seconds. The length is the file's own estimate.
   std::optional<double> rate{};
   std::optional<double> length{};
+  /// The width of an upright pixel divided by its height.
+  double pixel_aspect = 1;
 };
 
 /// Makes the frames of an input. One thread at a time.

@@ -12,12 +12,15 @@ int pixel_bytes(layout::InputFormat format) {
   return format == layout::InputFormat::rgba32f ? 16 : format == layout::InputFormat::rgba16 ? 8 : 4;
 }
 
+void check_input_size(Size size) {
+  if (std::max(size.width, size.height) <= max_side) return;
+  throw Failure{ExitCode::bad_input, fmt::format("the input is {}x{}, and {} a side is the most", size.width,
+                                                 size.height, max_side)};
+}
+
 DeviceSpan<std::byte> Slot::hold(Size stored, std::size_t pitch, layout::InputFormat format,
                                  Orientation orientation) {
-  if (std::max(stored.width, stored.height) > max_side) {
-    throw Failure{ExitCode::bad_input, fmt::format("the input is {}x{}, and {} a side is the most",
-                                                   stored.width, stored.height, max_side)};
-  }
+  check_input_size(stored);
   const std::size_t bytes = pitch * static_cast<std::size_t>(stored.height);
   if (memory_.size() < bytes) {
     stream_.synchronize();

@@ -42,5 +42,7 @@ class Slot {
 };
 
 [[nodiscard]] int pixel_bytes(layout::InputFormat format);
+/// Throws Failure if an input of this size is too large.
+void check_input_size(Size size);
 
 }  // namespace cuglow::viewer

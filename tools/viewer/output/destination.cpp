@@ -2,11 +2,6 @@
 
 #include <fmt/core.h>
 
-extern "C" {
-#include <libavutil/avstring.h>
-}
-
-#include <algorithm>
 #include <utility>
 
 #include "viewer/failure.hpp"
@@ -17,34 +12,31 @@ namespace cuglow::viewer {
 
 namespace fs = std::filesystem;
 
-Destination::Destination(const fs::path& name, std::vector<fs::path> inputs) : inputs_(std::move(inputs)) {
-  const bool is_png = av_strcasecmp(name.extension().c_str(), ".png") == 0;
-  if (!is_png && !can_encode_video(name)) {
+Destination::Destination(OutputName name, std::vector<fs::path> inputs)
+    : name_(std::move(name)),
+      kind_(name_.digits     ? Kind::sequence
+            : name_.is_png() ? Kind::picture
+                             : Kind::video),
+      inputs_(std::move(inputs)) {
+  const fs::path given = name_.path;
+  if (kind_ == Kind::video && !can_encode_video(given)) {
     throw Failure{ExitCode::usage,
                   fmt::format("-o {}: give NAME.png, a sequence such as NAME%04d.png, or a video such "
                               "as NAME.mp4, .mkv or .webm",
-                              name.string())};
+                              given.string())};
   }
-  // Writing through a link leaves the link in place.
-  const fs::path target = fs::weakly_canonical(fs::absolute(name));
-  folder_ = target.parent_path();
-  prefix_ = target.filename();
-  if (target.extension() != name.extension()) {
-    throw Failure{ExitCode::usage,
-                  fmt::format("-o {} leads to {}, another kind of file", name.string(), target.string())};
+  if (kind_ == Kind::sequence) {
+    folder_ = fs::weakly_canonical(fs::current_path() / given.parent_path());
+  } else {
+    // Writing through a link leaves the link in place.
+    name_.path = fs::weakly_canonical(fs::absolute(given));
+    folder_ = name_.path.parent_path();
+    if (name_.path.extension() != given.extension()) {
+      throw Failure{ExitCode::usage, fmt::format("-o {} leads to {}, another kind of file", given.string(),
+                                                 name_.path.string())};
+    }
   }
-
-  const std::size_t percent = prefix_.rfind('%'),
-                    letter = prefix_.find_first_not_of("0123456789", percent + 1);
-  if (!is_png) {
-    kind_ = Kind::video;
-  } else if (percent != std::string::npos && prefix_[letter] == 'd' && letter - percent <= 3) {
-    kind_ = Kind::sequence;
-    digits_ = std::atoi(&prefix_[percent + 1]);
-    suffix_ = prefix_.substr(letter + 1);
-    prefix_.resize(percent);
-  }
-  check_target(file_name(0));
+  check_target(name_.file_name(0));
   drafts_ = make_temporary_folder(folder_);
 }
 
@@ -52,11 +44,6 @@ Destination::~Destination() {
   encoder_.reset();
   std::error_code ignored;
   fs::remove_all(drafts_, ignored);
-}
-
-std::string Destination::file_name(std::size_t frame) const {
-  return kind_ == Kind::sequence ? fmt::format("{}{:0{}}{}", prefix_, frame, std::max(digits_, 1), suffix_)
-                                 : prefix_;
 }
 
 void Destination::check_target(const std::string& name) const {
@@ -71,14 +58,14 @@ void Destination::check_target(const std::string& name) const {
   }
 }
 
-void Destination::add(std::span<const Rgba8> pixels, Size size, double rate) {
+void Destination::add(std::span<const Rgba8> pixels, Size size, double rate, std::optional<double> time) {
   if (!encoder_) {
-    const std::string name = file_name(written_.size());
+    const std::string name = name_.file_name(written_.size());
     check_target(name);
-    encoder_ = std::make_unique<Encoder>(drafts_ / name, size, rate);
+    encoder_ = std::make_unique<Encoder>(drafts_ / name, size, rate, pixel_aspect_);
     written_.push_back(name);
   }
-  encoder_->add(pixels);
+  encoder_->add(pixels, kind_ == Kind::video ? time : std::nullopt);
   if (kind_ != Kind::video) std::exchange(encoder_, {})->finish();
 }
 

@@ -4,10 +4,12 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "viewer/output/output_name.hpp"
 #include "viewer/size.hpp"
 
 namespace cuglow::viewer {
@@ -20,27 +22,30 @@ class Destination {
   enum class Kind { picture, sequence, video };
 
   /// Throws Failure if the name is of no known kind, cannot be written, or is one of `inputs`.
-  Destination(const std::filesystem::path& name, std::vector<std::filesystem::path> inputs = {});
+  Destination(OutputName name, std::vector<std::filesystem::path> inputs);
+  /// One file, whatever percent signs its name has.
+  explicit Destination(const std::filesystem::path& file) : Destination(OutputName{file}, {}) {}
   Destination(const Destination&) = delete;
   Destination& operator=(const Destination&) = delete;
   /// Removes whatever was not committed.
   ~Destination();
 
   [[nodiscard]] Kind kind() const { return kind_; }
-  /// Top row first. A picture takes one frame, and a sequence counts from 0.
-  void add(std::span<const Rgba8> pixels, Size size, double rate);
+  /// Records in each file from now on that its pixels are this many times as wide as they are high.
+  void set_pixel_aspect(double aspect) { pixel_aspect_ = aspect; }
+  /// Top row first. A picture takes one frame, and a sequence counts from 0. A video shows the frame `time`
+  /// seconds after its first one, or else as `rate` has it.
+  void add(std::span<const Rgba8> pixels, Size size, double rate, std::optional<double> time = {});
   void commit();
 
  private:
-  [[nodiscard]] std::string file_name(std::size_t frame) const;
   void check_target(const std::string& name) const;
 
-  Kind kind_ = Kind::picture;
+  OutputName name_;
+  Kind kind_;
   std::filesystem::path folder_, drafts_;
   std::vector<std::filesystem::path> inputs_;
-  /// A sequence's names are the prefix, the number and the suffix.
-  std::string prefix_, suffix_;
-  int digits_ = 0;
+  double pixel_aspect_ = 1;
   std::vector<std::string> written_;
   std::unique_ptr<Encoder> encoder_;
 };

@@ -5,6 +5,8 @@ extern "C" {
 #include <libavutil/opt.h>
 }
 
+#include <algorithm>
+#include <cmath>
 #include <string_view>
 
 namespace cuglow::viewer {
@@ -15,14 +17,26 @@ const AVCodec* codec_for(const AVOutputFormat& format) {
   return avcodec_find_encoder(is_picture ? AV_CODEC_ID_PNG : format.video_codec);
 }
 
+/// A list that ends with AV_PIX_FMT_NONE, or null if the codec takes any format.
+const AVPixelFormat* formats_of(const AVCodec& codec) {
+#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(61, 13, 100)
+  const void* formats = nullptr;
+  avcodec_get_supported_config(nullptr, &codec, AV_CODEC_CONFIG_PIX_FORMAT, 0, &formats, nullptr);
+  return static_cast<const AVPixelFormat*>(formats);
+#else
+  return codec.pix_fmts;
+#endif
+}
+
 av::Encoding encoding_for(const AVCodec& codec, Size size) {
   if (codec.id == AV_CODEC_ID_PNG) return {.format = AV_PIX_FMT_RGBA};
   // Every player takes 4:2:0, but it has no odd sizes.
   const AVPixelFormat wanted =
       size.width % 2 == 0 && size.height % 2 == 0 ? AV_PIX_FMT_YUV420P : AV_PIX_FMT_YUV444P;
   if (codec.id == AV_CODEC_ID_GIF) return {.format = AV_PIX_FMT_RGB8};
+  const AVPixelFormat* const offered = formats_of(codec);
   const AVPixelFormat format =
-      codec.pix_fmts ? avcodec_find_best_pix_fmt_of_list(codec.pix_fmts, wanted, 0, nullptr) : wanted;
+      offered ? avcodec_find_best_pix_fmt_of_list(offered, wanted, 0, nullptr) : wanted;
   if ((av_pix_fmt_desc_get(format)->flags & AV_PIX_FMT_FLAG_RGB) != 0) return {.format = format};
   // Only the newer codecs can say which matrix they use, and players take the others for BT.601.
   const bool says_matrix = codec.id == AV_CODEC_ID_H264 || codec.id == AV_CODEC_ID_VP9;
@@ -49,7 +63,7 @@ bool can_encode_video(const std::filesystem::path& file) {
          codec_for(*format);
 }
 
-Encoder::Encoder(const std::filesystem::path& file, Size size, double rate)
+Encoder::Encoder(const std::filesystem::path& file, Size size, double rate, double pixel_aspect)
     : failed_("cannot write " + file.filename().string()) {
   av_log_set_level(AV_LOG_QUIET);
   const AVOutputFormat* const format =
@@ -59,11 +73,12 @@ Encoder::Encoder(const std::filesystem::path& file, Size size, double rate)
   av::check(avformat_alloc_output_context2(&opened, format, nullptr, url.c_str()), failed_);
   container_.reset(opened);
   container_->flags |= AVFMT_FLAG_BITEXACT;
-  open_codec(size, rate);
+  open_codec(size, rate, pixel_aspect);
 
   track_ = avformat_new_stream(opened, nullptr);
   track_->time_base = codec_->time_base;
   track_->avg_frame_rate = codec_->framerate;
+  track_->sample_aspect_ratio = codec_->sample_aspect_ratio;
   av::check(avcodec_parameters_from_context(track_->codecpar, codec_.get()), failed_);
   if ((opened->oformat->flags & AVFMT_NOFILE) != 0) {
     // The name is not a pattern.
@@ -74,7 +89,7 @@ Encoder::Encoder(const std::filesystem::path& file, Size size, double rate)
   av::check(avformat_write_header(opened, nullptr), failed_);
 }
 
-void Encoder::open_codec(Size size, double rate) {
+void Encoder::open_codec(Size size, double rate, double pixel_aspect) {
   const AVCodec* const codec = codec_for(*container_->oformat);
   codec_.reset(avcodec_alloc_context3(codec));
   encoding_ = encoding_for(*codec, size);
@@ -83,6 +98,9 @@ void Encoder::open_codec(Size size, double rate) {
   codec_->pix_fmt = encoding_.format;
   codec_->framerate = av_d2q(rate, 60000);
   codec_->time_base = av_inv_q(codec_->framerate);
+  // MPEG-4 stores each of the two terms in a byte.
+  if (pixel_aspect != 1)
+    codec_->sample_aspect_ratio = av_d2q(pixel_aspect, codec->id == AV_CODEC_ID_MPEG4 ? 255 : 4096);
   if (codec->id != AV_CODEC_ID_PNG) {
     codec_->thread_count = 0;
     set_quality(*codec_);
@@ -99,27 +117,32 @@ void Encoder::open_codec(Size size, double rate) {
             failed_ + ", as " + codec->name + " refuses this size or frame rate");
 }
 
-void Encoder::add(std::span<const Rgba8> pixels) {
-  const auto make_frame = [&](AVPixelFormat format) {
-    av::Owned<AVFrame> frame{av_frame_alloc()};
-    frame->format = format;
-    frame->width = codec_->width;
-    frame->height = codec_->height;
-    av::check(av_frame_get_buffer(frame.get(), 0), failed_);
-    return frame;
-  };
-  av::Owned<AVFrame> frame = make_frame(AV_PIX_FMT_RGBA);
+void Encoder::add(std::span<const Rgba8> pixels, std::optional<double> time) {
+  const Size size{codec_->width, codec_->height};
+  av::Owned<AVFrame> frame = av::make_frame(AV_PIX_FMT_RGBA, size);
   const int row_bytes = codec_->width * int{sizeof(Rgba8)};
   av_image_copy_plane(frame->data[0], frame->linesize[0], &pixels.front().r, row_bytes, row_bytes,
                       codec_->height);
   if (encoding_.format != AV_PIX_FMT_RGBA) {
-    av::Owned<AVFrame> converted = make_frame(encoding_.format);
+    av::Owned<AVFrame> converted = av::make_frame(encoding_.format, size);
     recoder_.convert(*frame, encoding_, converted->data, converted->linesize);
     frame = std::move(converted);
   }
-  frame->pts = frames_++;
+  frame->pts = std::ssize(stamps_);
+  const std::int64_t stamp = time ? std::llround(*time / av_q2d(track_->time_base))
+                                  : av_rescale_q(frame->pts, codec_->time_base, track_->time_base);
+  // No two frames may fall on one tick.
+  stamps_.push_back(stamps_.empty() ? 0 : std::max(stamp, stamps_.back() + 1));
+  frame->sample_aspect_ratio = codec_->sample_aspect_ratio;
   frame->quality = codec_->global_quality;
   encode(frame.get());
+}
+
+// Before the first frame and after the last one so far, times go on at the steady rate.
+std::int64_t Encoder::stamp_of(std::int64_t frame) const {
+  const std::int64_t nearest = std::clamp<std::int64_t>(frame, 0, std::ssize(stamps_) - 1);
+  return stamps_[static_cast<std::size_t>(nearest)] +
+         av_rescale_q(frame - nearest, codec_->time_base, track_->time_base);
 }
 
 void Encoder::encode(const AVFrame* frame) {
@@ -130,8 +153,9 @@ void Encoder::encode(const AVFrame* frame) {
     if (result == AVERROR(EAGAIN) || result == AVERROR_EOF) return;
     av::check(result, failed_);
     // Without a duration, MP4 drops the last frame.
-    packet->duration = 1;
-    av_packet_rescale_ts(packet.get(), codec_->time_base, track_->time_base);
+    packet->duration = stamp_of(packet->pts + 1) - stamp_of(packet->pts);
+    packet->pts = stamp_of(packet->pts);
+    if (packet->dts != AV_NOPTS_VALUE) packet->dts = stamp_of(packet->dts);
     av::check(av_interleaved_write_frame(container_.get(), packet.get()), failed_);
   }
 }

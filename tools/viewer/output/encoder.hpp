@@ -3,7 +3,9 @@
 #include <cuglow/pixels.hpp>
 
 #include <filesystem>
+#include <optional>
 #include <span>
+#include <vector>
 
 #include "viewer/ffmpeg.hpp"
 
@@ -15,16 +17,18 @@ bool can_encode_video(const std::filesystem::path& file);
 /// Writes a PNG or a video, as the file's extension says. It throws Failure.
 class Encoder {
  public:
-  Encoder(const std::filesystem::path& file, Size size, double rate);
+  /// `pixel_aspect` is a pixel's width divided by its height.
+  Encoder(const std::filesystem::path& file, Size size, double rate, double pixel_aspect = 1);
 
-  /// Top row first.
-  void add(std::span<const Rgba8> pixels);
+  /// Top row first. `time` is in seconds from the first frame; by default, frames come at the steady rate.
+  void add(std::span<const Rgba8> pixels, std::optional<double> time = {});
   /// The file is incomplete without it.
   void finish();
 
  private:
-  void open_codec(Size size, double rate);
+  void open_codec(Size size, double rate, double pixel_aspect);
   void encode(const AVFrame* frame);
+  [[nodiscard]] std::int64_t stamp_of(std::int64_t frame) const;
 
   std::string failed_;
   av::Owned<AVFormatContext> container_;
@@ -32,7 +36,9 @@ class Encoder {
   AVStream* track_ = nullptr;
   av::Encoding encoding_;
   av::Recoder recoder_;
-  std::int64_t frames_ = 0;
+  /// When each frame is shown, in the track's time base. The codec itself only counts frames, as some codecs
+  /// know nothing but a steady rate.
+  std::vector<std::int64_t> stamps_;
 };
 
 }  // namespace cuglow::viewer

@@ -8,7 +8,7 @@ accurate=accurate_rnd+full_chroma_int+full_chroma_inp+bicubic
 
 # Twelve flat patches, so that most pixels lie away from a chroma edge. The top left one counts the frames.
 patches() {
-  echo "nullsrc=s=$1:r=10,format=gbrp,geq=r='if(lt(X,48)*lt(Y,48),20+N*10,25+68*floor(X/48))'" \
+  echo "nullsrc=s=$1:r=10,format=gbrp,geq=r='if(lt(X,48)*lt(Y,48),20+mod(N,23)*10,25+68*floor(X/48))'" \
     ":g='30+95*floor(Y/48)':b='15+mod(83*floor(X/48)+140*floor(Y/48),225)'"
 }
 
@@ -63,3 +63,56 @@ for orientation in 5 6; do
 done
 
 ff -f lavfi -i sine=d=0.2:r=8000 -i rgb.png -map 0 -map 1 -c:v copy -disposition:v attached_pic song_with_cover.mp3
+
+# The rest are as cameras, browsers and editors leave them. frames/NAME.png has every frame of NAME, one below
+# the other, as the twelve pixels in the middle of its patches.
+mkdir -p frames
+
+# NAME FILTER INPUT_OPTION...
+all_frames() {
+  local name=$1 to_rgb=$2 count
+  shift 2
+  count=$(ff "$@" -fps_mode passthrough -f framecrc - 2>/dev/null | grep -vc '^#')
+  ff "$@" -vf "$to_rgb,format=gbrap,scale=4:3:flags=neighbor,tile=1x$count" -frames:v 1 "frames/$name.png" 2>/dev/null
+}
+decoded() { all_frames "$1" "scale=flags=$accurate" "${@:2}" -i "$1"; }
+frames() { ff -f lavfi -i "$(patches 192x144)" -frames:v "$@"; }
+
+frames 20 -pix_fmt yuv420p "${h264[@]}" part.ts
+frames 20 -pix_fmt yuv420p "${h264[@]}" -output_ts_offset 3600 later.ts
+cat part.ts part.ts >joined.ts
+cat part.ts later.ts >joined_after_a_pause.ts
+frames 45 -pix_fmt yuv420p -c:v libx264 -crf 8 -x264-params open-gop=1:keyint=15:min-keyint=15:scenecut=0:b-adapt=0 whole.ts
+ff -i whole.ts -ss 0.7 -c copy -copyinkf cut.ts
+rm part.ts later.ts whole.ts
+frames 60 -vf 'settb=1/1000,setpts=N*33+mod(N*7\,5)' -fps_mode passthrough -enc_time_base 1/1000 -r 1000 \
+  -pix_fmt yuv420p -c:v libvpx -crf 8 -b:v 10M -live 1 recorded.webm
+frames 8 -c:v mjpeg -pix_fmt yuvj420p -q:v 2 webcam.avi
+frames 20 -vf 'setpts=N/25/TB' -r 25 -pix_fmt yuv420p -c:v mpeg2video -q:v 2 -bf 2 -aspect 16:9 disc.mpg
+for name in joined.ts joined_after_a_pause.ts cut.ts recorded.webm webcam.avi disc.mpg; do decoded $name; done
+
+rising_alpha="format=gbrap,geq=r='r(X,Y)':g='g(X,Y)':b='b(X,Y)':a='40+70*floor(X/48)'"
+frames 5 -vf "$rising_alpha,format=yuva420p" -c:v libvpx-vp9 -crf 8 -b:v 0 overlay.webm
+decoded overlay.webm -c:v libvpx-vp9
+# FFmpeg cannot decode this one, but it is lossless.
+frames 5 -vf "$rising_alpha" -c:v libwebp_anim -lossless 1 -pix_fmt bgra sticker.webp
+all_frames sticker.webp "$rising_alpha" -t 0.5 -f lavfi -i "$(patches 192x144)"
+
+# Only the zscale filter knows these matrices. NAME MATRIX TRANSFER RANGE PIXEL_FORMAT
+rare_matrix() {
+  local same="tin=$3:t=$3:pin=bt2020:p=bt2020"
+  frames 2 -vf "zscale=$same:min=gbr:rin=pc:m=$2:r=$4,format=$5" -c:v ffv1 \
+    -colorspace "$2" -color_trc "$3" -color_primaries bt2020 -color_range "$4" "$1"
+  all_frames "$1" "zscale=$same:m=gbr:r=pc,format=gbrp" -i "$1"
+}
+rare_matrix ycgco.mkv ycgco bt709 tv yuv420p
+rare_matrix ycgco_full.mkv ycgco bt709 pc yuv444p10le
+rare_matrix ictcp.mkv ictcp smpte2084 tv yuv420p10le
+
+sky='nullsrc=size=64x4,format=gbrpf32le,geq=r=8*X/W:g=0.5:b=0.25'
+ff -f lavfi -i "$sky" -frames:v 1 -compression zip16 sky.exr
+ff -f lavfi -i "$sky" -frames:v 1 -compression zip16 -format half sky_half.exr
+{
+  printf '#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 4 +X 4\n'
+  for _ in {1..16}; do printf '\xc0\x10\x08\x83'; done
+} >sky.hdr

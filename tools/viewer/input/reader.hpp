@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cuglow/stream.hpp>
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+
+#include "viewer/ffmpeg.hpp"
+#include "viewer/input/producer.hpp"
+
+namespace cuglow::viewer {
+
+/// A decoded frame, with when and how to show it.
+struct TimedFrame {
+  av::Owned<AVFrame> pixels;
+  /// In seconds. The first frame of a file has the time 0.
+  double time = 0;
+  /// An estimate, since a frame really lasts until the next one starts.
+  double duration = 0;
+  Orientation orientation{};
+  /// A stored pixel's width divided by its height.
+  double pixel_aspect = 1;
+};
+
+/// Decodes one kind of file, front to back. Whatever is wrong with the file throws Failure.
+class Reader {
+ public:
+  Reader() = default;
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+  virtual ~Reader() = default;
+
+  /// The next frame, or nothing at the end of the file.
+  virtual std::optional<TimedFrame> read() = 0;
+  virtual void rewind() = 0;
+  /// Tries to save decoding: the next frame that is read starts no later than `time`.
+  virtual void approach(double /*time*/) {}
+  /// Valid once a frame has been read.
+  [[nodiscard]] virtual InputFacts facts() const = 0;
+};
+
+/// Any picture or video that FFmpeg knows. With `nvdec`, frames come in device memory and in order with that
+/// stream, if NVDEC can decode the file.
+std::unique_ptr<Reader> open_with_ffmpeg(const std::filesystem::path& file,
+                                         const std::optional<StreamRef>& nvdec, Pace pace);
+
+// FFmpeg cannot decode these two kinds of file in every version that cuglow supports. Both functions return
+// null if `start`, the first bytes of the file, shows that it is of another kind.
+
+std::unique_ptr<Reader> open_animated_webp(const std::filesystem::path& file, std::string_view start);
+/// A Radiance picture, usually named NAME.hdr.
+std::unique_ptr<Reader> open_radiance(const std::filesystem::path& file, std::string_view start);
+
+}  // namespace cuglow::viewer

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace cuglow::viewer {
+
+/// The name of one file, or of each file of a numbered sequence.
+struct OutputName {
+  /// Reads the argument of -o. `%%` stands for one percent sign. In the name of a PNG, `%d` or `%04d` stands
+  /// for the frame's number. Any other percent sign is just that.
+  static OutputName parse(const std::filesystem::path& pattern);
+
+  [[nodiscard]] bool is_png() const;
+  /// Without the folder.
+  [[nodiscard]] std::string file_name(std::size_t frame) const;
+
+  /// The file. For a sequence, its folder and the part of the name before the number.
+  std::filesystem::path path;
+  /// For a sequence, the fewest digits that the number has, and what follows it.
+  std::optional<int> digits{};
+  std::string suffix{};
+};
+
+}  // namespace cuglow::viewer
