@@ -1,9 +1,11 @@
 cuglow_add_library(core
   src/context.cpp
   src/device.cpp
+  src/device_allocation.cpp
   src/driver.cpp
   src/driver_error.cpp
   src/error.cpp
+  src/isolated_memory.cpp
   src/kernel.cpp
   src/launch_shape.cpp
   src/memory.cpp

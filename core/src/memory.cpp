@@ -8,23 +8,6 @@
 namespace cuglow::detail {
 namespace {
 
-template <class Allocation, class Call, class... Flags>
-Allocation allocate(const ContextRef& context, std::size_t count, std::size_t element_size, const Call& call,
-                    Flags... flags) {
-  if (count == 0) return {};
-  const ContextScope scope{context};
-  decltype(Allocation{}.get()) memory{};
-  const bool overflows = count > std::numeric_limits<std::size_t>::max() / element_size;
-  const CUresult result =
-      overflows ? CUDA_ERROR_OUT_OF_MEMORY : call.attempt(&memory, count * element_size, flags...);
-  if (result != CUDA_SUCCESS) {
-    throw_driver_error(result, fmt::format("{} of {} x {} bytes on {}", call.name, count, element_size,
-                                           context.device().name())
-                                   .c_str());
-  }
-  return {context, memory};
-}
-
 template <class Call, class To, class From>
 void copy_with(const Call& call, const StreamRef& stream, To to, std::size_t room, From from,
                std::size_t bytes) {
@@ -52,13 +35,16 @@ void throw_misaligned(CUdeviceptr address, std::size_t alignment) {
               "Start the span at an offset that suits the type"};
 }
 
-DeviceAllocation allocate_device(const ContextRef& context, std::size_t count, std::size_t element_size) {
-  return allocate<DeviceAllocation>(context, count, element_size, driver().cuMemAlloc);
-}
-
 PinnedAllocation allocate_pinned(const ContextRef& context, std::size_t count, std::size_t element_size) {
-  return allocate<PinnedAllocation>(context, count, element_size, driver().cuMemHostAlloc,
-                                    unsigned{CU_MEMHOSTALLOC_DEVICEMAP});
+  if (count == 0) return {};
+  const ContextScope scope{context};
+  const auto& call = driver().cuMemHostAlloc;
+  void* memory = nullptr;
+  const bool overflows = count > std::numeric_limits<std::size_t>::max() / element_size;
+  const CUresult result = overflows ? CUDA_ERROR_OUT_OF_MEMORY
+                                    : call.attempt(&memory, count * element_size, CU_MEMHOSTALLOC_DEVICEMAP);
+  if (result != CUDA_SUCCESS) throw_allocation_error(result, call.name, context, count, element_size);
+  return {context, memory};
 }
 
 CUdeviceptr device_address(const PinnedAllocation& pinned) {

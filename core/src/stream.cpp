@@ -27,15 +27,21 @@ void StreamRef::wait_for(const Event& event) const {
   driver().cuStreamWaitEvent(handle_, event.handle(), 0);
 }
 
-std::shared_ptr<const void> StreamRef::keep_alive() const {
-  return owner_ ? owner_->shared_from_this() : nullptr;
-}
-
 Stream::Stream(const ContextRef& context) : owned_(std::make_shared<detail::OwnedStream>()) {
   const ContextScope scope{context};
   CUstream handle = nullptr;
   driver().cuStreamCreate(&handle, CU_STREAM_NON_BLOCKING);
   owned_->stream = {context, handle};
+}
+
+Stream& Stream::operator=(Stream&& other) noexcept {
+  Stream taken{std::move(other)};
+  std::swap(owned_, taken.owned_);
+  return *this;
+}
+
+Stream::~Stream() {
+  if (owned_) owned_->has_owner = false;
 }
 
 StreamRef Stream::borrow(const ContextRef& context, CUstream handle) {

@@ -108,3 +108,19 @@ TEST_CASE("events order streams and time their work") {
   CHECK(other.idle());
   if (on_real_driver()) CHECK(filled.since(start).count() > 0);
 }
+
+TEST_CASE("a view of a stream stays usable after its owner has gone") {
+  const Host host;
+  const StreamRef of_temporary = Stream{host.gpu};
+  CHECK(of_temporary.is_orphaned());
+  CHECK(of_temporary.keep_alive() != nullptr);
+  CHECK_NOTHROW(of_temporary.synchronize());
+
+  Stream first{host.gpu};
+  const StreamRef view = first;
+  Stream second = std::move(first);
+  CHECK_FALSE(view.is_orphaned());
+  second = Stream{host.gpu};
+  CHECK(view.is_orphaned());
+  CHECK(view.idle());
+}

@@ -50,7 +50,8 @@ TEST_CASE("the driver refuses a copy past the end of an allocation") {
   const Host host;
   const DeviceBuffer<char> memory{host.gpu, 512};
   const ContextScope scope{host.gpu};
-  const std::string bytes(513, 'x');
+  // The buffer is followed by a gap of its own length, which belongs to the allocation.
+  const std::string bytes(1025, 'x');
   CHECK(driver().cuMemcpyHtoDAsync.attempt(memory.address(), bytes.data(), bytes.size(),
                                            host.stream.handle()) == CUDA_ERROR_INVALID_VALUE);
   expect_violations(1);

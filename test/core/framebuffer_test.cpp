@@ -50,6 +50,31 @@ struct FramebufferScene {
 
 }  // namespace
 
+TEST_CASE_METHOD(FramebufferScene,
+                 "a framebuffer image that is moved into a plain image takes its texture along") {
+  const GLuint framebuffer = render(false, 0);
+  const auto grabbed = [&] {
+    FramebufferImage image{host.gpu};
+    image.grab(framebuffer, {2, 2, 2, 1});
+    return image;
+  };
+  GLuint texture = 0;
+  {
+    GlImage sliced = grabbed();
+    texture = sliced.name();
+    CHECK(contents<Rgba8>(sliced) == std::vector{sky, wall});
+  }
+  CHECK_FALSE(glIsTexture(texture));
+
+  auto derived = std::make_unique<FramebufferImage>(grabbed());
+  static_cast<GlImage&>(*derived) = grabbed();
+  CHECK_NOTHROW(derived->put_back());
+  static_cast<GlImage&>(*derived) =
+      GlImage{host.gpu, make_image(GL_TEXTURE_2D, 1, 1, 1, &sky), GL_TEXTURE_2D};
+  CHECK_CONTAINS(error_from([&] { derived->draw(); }).what(), "a plain GlImage was assigned");
+  const std::unique_ptr<GlImage> base = std::move(derived);
+}
+
 TEST_CASE_METHOD(FramebufferScene, "a rectangle is grabbed, changed and put back") {
   const bool in_window = GENERATE(false, true);
   const int samples = GENERATE(0, 4);

@@ -1,5 +1,6 @@
 #include <cuglow/memory.hpp>
 #include <cuglow/module.hpp>
+#include <cuglow/pitched_buffer.hpp>
 
 #include <cstring>
 
@@ -48,6 +49,24 @@ TEST_CASE("a kernel gets its arguments, its shared memory and the module's varia
   module.kernel<int*, short, Line>("reverse").launch(host.stream, cover(3, {32}).with_shared(128), out, 3,
                                                      {2, 1});
   CHECK(to_vector(host.stream, out) == std::vector{55, 53, 51});
+}
+
+TEST_CASE("packed arguments keep the address and the size of each span and buffer") {
+  const Host host;
+  const DeviceBuffer<int> buffer{host.gpu, 6};
+  const DeviceSpan<const int> span = buffer.subspan(1, 2);
+  const PitchedSpan<int> picture{buffer.subspan(2, 4), 1, 2, 12};
+  const PitchedBuffer<int> owned{host.gpu, 5, 1};
+  const int* const bare = buffer.data();
+  const PackedArguments packed{buffer, span, picture, owned, bare};
+  const Arguments arguments = packed;
+  CHECK(std::vector(arguments.extents.begin(), arguments.extents.end()) ==
+        std::vector<std::size_t>{24, 8, 16, 20, unknown_extent});
+  std::vector<CUdeviceptr> addresses;
+  for (const void* value : arguments.values)
+    std::memcpy(&addresses.emplace_back(), value, sizeof(CUdeviceptr));
+  CHECK(addresses ==
+        std::vector{buffer.address(), span.address(), picture.address(), owned.address(), buffer.address()});
 }
 
 TEST_CASE("a launch reaches the driver as it was written, and an empty one not at all") {

@@ -40,6 +40,47 @@ TEST_CASE("an allocation that is too large says how large") {
   CHECK_CONTAINS(error.what(), std::to_string(count) + " x 4 bytes");
 }
 
+TEST_CASE("no buffer starts where another ends, and the gap is no part of either") {
+  const Host host;
+  const ContextScope scope{host.gpu};
+  const std::size_t bytes = GENERATE(512U, 1U << 16, 2U << 20);
+  const DeviceBuffer<std::byte> buffer{host.gpu, bytes};
+  CUdeviceptr base = 0;
+  std::size_t whole = 0;
+  driver().cuMemGetAddressRange(&base, &whole, buffer.address());
+  CHECK(base == buffer.address());
+  CHECK(whole >= bytes + 256);
+  CHECK(detail::usable_memory_at(buffer.address() + bytes - 1).size() == bytes);
+}
+
+TEST_CASE("nothing is allocated within a buffer's clearance, and its memory is given back") {
+  NEEDS_GPU();
+  const Host host;
+  constexpr std::uint64_t clearance = std::uint64_t{32} << 30;
+  const DeviceBuffer<int> first{host.gpu, 3, {clearance}}, second{host.gpu, 3, {clearance}},
+      plain{host.gpu, 1 << 24};
+  for (const CUdeviceptr other : {second.address(), plain.address()})
+    CHECK(std::max(other, first.address()) - std::min(other, first.address()) > clearance);
+  upload(host.stream, first, std::array{1, 2, 3});
+  CHECK(to_vector(host.stream, first) == std::vector{1, 2, 3});
+
+  CUdeviceptr freed = 0;
+  {
+    const DeviceBuffer<int> brief{host.gpu, 3, {clearance}};
+    freed = brief.address();
+  }
+  const ContextScope scope{host.gpu};
+  CHECK(detail::usable_memory_at(first.address() + 8).size() == 12);
+  CHECK(detail::usable_memory_at(freed).empty());
+}
+
+TEST_CASE("a clearance that the address space cannot hold gives an ordinary buffer") {
+  const Host host;
+  const DeviceBuffer<int> buffer{host.gpu, 2, {std::uint64_t{1} << 60}};
+  upload(host.stream, buffer, std::array{4, 5});
+  CHECK(to_vector(host.stream, buffer) == std::vector{4, 5});
+}
+
 TEST_CASE("buffers move, and an empty one is harmless") {
   const Host host;
   DeviceBuffer<int> kept{host.gpu, 2}, given{host.gpu, 7};

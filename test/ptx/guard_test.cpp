@@ -92,6 +92,32 @@ TEST_CASE("a loop that runs out of time also names the outermost that may be end
   CHECK_CONTAINS(report_from_inner_loop("3"), "budget of 5 ms, thread");
 }
 
+TEST_CASE(
+    "a stray address is reported as an index of the nearest array, unless it may be undeclared memory") {
+  const GuardedModule module = guarded("mov.u64 %rd1, %clock64; st.u32 [%rd1], 1;");
+  constexpr std::uint64_t start = std::uint64_t{1} << 40;
+  KnownMemory known{.names = {{"'half'", {start, 1600}, 16}, {"'other'", {2 * start, 1600}, 16}}};
+  const auto report_at = [&](std::uint64_t address) {
+    FaultRecord record{};
+    record.site = static_cast<std::uint32_t>(module.sites.size() - 1);
+    record.value = address;
+    record.launch.range_count = 1;
+    std::vector<std::byte> written(4096);
+    std::memcpy(written.data(), &record, sizeof record);
+    return explain(module, written, known).message;
+  };
+  CHECK_CONTAINS(report_at(start + 1604), "'half' (1600 bytes): index 100, but its length is 100");
+  CHECK_CONTAINS(report_at(start - 4), "before the start of 'half' (1600 bytes): index -1,");
+  CHECK_CONTAINS(report_at(start + 16'000'000), "'half' (1600 bytes): index 1000000,");
+  CHECK_CONTAINS(report_at(start + start / 2), "in no argument, variable or declared range (if");
+
+  known.allocation_at = [](std::uint64_t address) { return MemoryRange{address, 4}; };
+  CHECK_CONTAINS(report_at(start + 16'000'000), "call declare_range");
+  known.is_all_declared = true;
+  CHECK_CONTAINS(report_at(start + 16'000'000), "index 1000000, but its length is 100, thread");
+  CHECK_CONTAINS(report_at(start + start / 2), "declared range, thread");
+}
+
 TEST_CASE("only a loop that may run long looks at the time") {
   CHECK(sites_of(guarded(loop_to("6")), Site::Kind::time) == 0);
   CHECK(sites_of(guarded(loop_to("1000000")), Site::Kind::time) == 1);

@@ -63,11 +63,25 @@ struct PointerArgument {
 template <class T>
 using Argument = std::conditional_t<std::is_pointer_v<T>, PointerArgument<T>, T>;
 
-/// Arguments for a Function or a LiveFunction. It refers to the values that it was made from.
+namespace detail {
+// These take pointers so that they match the buffers too, and nothing that merely converts to a span.
+template <class T>
+std::size_t size_of_view(const DeviceSpan<T>* span) noexcept {
+  return span->size_bytes();
+}
+template <class T>
+std::size_t size_of_view(const PitchedSpan<T>* picture) noexcept {
+  return picture->span().size_bytes();
+}
+}  // namespace detail
+
+/// Arguments for a Function or a LiveFunction. It refers to the values that it was made from, so it must not
+/// outlive them. A span or a buffer, pitched or not, passes its address, and tells the guard its size.
 template <std::size_t count>
 class PackedArguments {
  public:
-  explicit PackedArguments(const auto&... arguments) noexcept
+  template <class... Values>
+  explicit PackedArguments(const Values&... arguments CUGLOW_LIFETIME_BOUND) noexcept
       : values_{address_of(arguments)...}, extents_{extent_of(arguments)...} {}
   operator Arguments() const noexcept { return {values_, extents_}; }
 
@@ -85,8 +99,13 @@ class PackedArguments {
     return argument.extent;
   }
   template <class T>
-  static std::size_t extent_of(const T&) noexcept {
-    return unknown_extent;
+  static std::size_t extent_of(const T& argument) noexcept {
+    // Both kinds of span start with their address, which is all that a pointer parameter reads of them.
+    if constexpr (requires { detail::size_of_view(&argument); }) {
+      return detail::size_of_view(&argument);
+    } else {
+      return unknown_extent;
+    }
   }
 
   std::array<const void*, count> values_;

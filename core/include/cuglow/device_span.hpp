@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cuda.h>
+#include <cuglow/detail/lifetime.hpp>
 
 #include <cstddef>
 #include <type_traits>
@@ -12,6 +13,9 @@ namespace detail {
 [[noreturn]] void throw_misaligned(CUdeviceptr address, std::size_t alignment);
 }  // namespace detail
 
+template <class T>
+class DeviceBuffer;
+
 /// A view of device memory. The host must not dereference it. Kernels take it where they declare a pointer.
 template <class T>
 class DeviceSpan {
@@ -20,7 +24,13 @@ class DeviceSpan {
   DeviceSpan(CUdeviceptr address, std::size_t count) noexcept : address_(address), size_(count) {}
   DeviceSpan(T* data, std::size_t count) noexcept : DeviceSpan(reinterpret_cast<CUdeviceptr>(data), count) {}
   template <class Mutable, class = std::enable_if_t<std::is_same_v<const Mutable, T>>>
-  DeviceSpan(DeviceSpan<Mutable> other) noexcept : DeviceSpan(other.address(), other.size()) {}
+  DeviceSpan(const DeviceSpan<Mutable>& other) noexcept : DeviceSpan(other.address(), other.size()) {}
+  template <class Owned, class = std::enable_if_t<std::is_same_v<Owned, T> || std::is_same_v<const Owned, T>>>
+  CUGLOW_VIEW_OF_TEMPORARY DeviceSpan(const DeviceBuffer<Owned>&& buffer) noexcept
+      : DeviceSpan(buffer.address(), buffer.size()) {}
+  /// The temporary buffer would be freed before the span could be used.
+  template <class Owned>
+  DeviceSpan& operator=(const DeviceBuffer<Owned>&&) = delete;
 
   [[nodiscard]] CUdeviceptr address() const noexcept { return address_; }
   [[nodiscard]] T* data() const noexcept { return reinterpret_cast<T*>(address_); }

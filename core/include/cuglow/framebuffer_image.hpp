@@ -9,7 +9,8 @@ namespace cuglow {
 
 /// A 2D texture of cuglow's own, through which pixels pass between a framebuffer and CUDA without leaving the
 /// GPU. Map it as any GlImage, and call these functions outside the Mapping. Rectangles are GL's, with y from
-/// the bottom. Framebuffers may be multisampled, and values pass with no sRGB conversion.
+/// the bottom. Framebuffers may be multisampled, and values pass with no sRGB conversion. Moved into a plain
+/// GlImage, it takes its texture along.
 class FramebufferImage : public GlImage {
  public:
   enum class Content {
@@ -23,9 +24,6 @@ class FramebufferImage : public GlImage {
   /// It starts with one pixel.
   explicit FramebufferImage(const ContextRef& context, Content content = Content::rgba8,
                             Access access = Access::read_write, Transfer transfer = Transfer::shared);
-  FramebufferImage(FramebufferImage&& other) noexcept;
-  FramebufferImage& operator=(FramebufferImage&& other) noexcept;
-  ~FramebufferImage();
 
   /// Takes on the size of `area` and the pixels there: of the depth buffer, or the colour buffer that
   /// glReadBuffer chose. Framebuffer 0 is the window. What lies outside the framebuffer is undefined.
@@ -39,9 +37,9 @@ class FramebufferImage : public GlImage {
   struct Objects;
   FramebufferImage(const ContextRef& context, std::unique_ptr<Objects> objects, Access access,
                    Transfer transfer);
-  void require_colours(const char* call) const;
-
-  std::unique_ptr<Objects> objects_;
+  /// Readies the image for GL's use.
+  [[nodiscard]] Objects& claim(const char* call) const;
+  [[nodiscard]] Objects& claim_colours(const char* call) const;
 };
 
 }  // namespace cuglow

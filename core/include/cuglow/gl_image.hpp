@@ -36,6 +36,10 @@ class GlImage : public GlResource {
   /// or GL_RENDERBUFFER. Throws unsupported_format, naming the nearest format that works.
   GlImage(const ContextRef& context, unsigned name, unsigned target, Access access = Access::read_write,
           Transfer transfer = Transfer::shared);
+  GlImage(GlImage&&) noexcept = default;
+  GlImage& operator=(GlImage&&) noexcept = default;
+  /// Virtual, so that a pointer to a GlImage may own a FramebufferImage.
+  virtual ~GlImage() = default;
 
   [[nodiscard]] unsigned target() const;
   // Of level 0, as of the last registration.

@@ -39,11 +39,12 @@ class [[nodiscard]] Mapping {
   // resource, and invalid_argument for a level or layer that the image lacks.
 
   template <class T>
-  [[nodiscard]] DeviceSpan<T> span(const GlBuffer& buffer) const {
+  [[nodiscard]] DeviceSpan<T> span(const GlBuffer& buffer) const CUGLOW_LIFETIME_BOUND {
     return bytes(buffer).template as<T>();
   }
   /// For copies: one level of one layer or cube face, or of a whole 3D texture.
-  [[nodiscard]] ArrayRef array(const GlImage& image, int level = 0, int layer = 0) const;
+  [[nodiscard]] ArrayRef array(const GlImage& image, int level = 0,
+                               int layer = 0) const CUGLOW_LIFETIME_BOUND;
   /// For surf2Dwrite and its kin, with all layers or faces. The image keeps the object across frames.
   [[nodiscard]] CUsurfObject surface(const GlImage& image, int level = 0) const;
   /// For tex2D and its kin. The image keeps one object for each sampling across frames.
@@ -66,7 +67,6 @@ class [[nodiscard]] Mapping {
   void forget_all() noexcept;
 
   StreamRef stream_;
-  std::shared_ptr<const void> stream_alive_ = stream_.keep_alive();
   // The resources are linked through themselves.
   detail::Registration* first_ = nullptr;
 };

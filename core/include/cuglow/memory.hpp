@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cuglow/detail/device_allocation.hpp>
 #include <cuglow/detail/owned.hpp>
 #include <cuglow/device_span.hpp>
 #include <cuglow/stream.hpp>
@@ -13,9 +14,7 @@
 namespace cuglow {
 
 namespace detail {
-using DeviceAllocation = Owned<CUdeviceptr, &Driver::cuMemFree>;
 using PinnedAllocation = Owned<void*, &Driver::cuMemFreeHost>;
-DeviceAllocation allocate_device(const ContextRef& context, std::size_t count, std::size_t element_size);
 PinnedAllocation allocate_pinned(const ContextRef& context, std::size_t count, std::size_t element_size);
 CUdeviceptr device_address(const PinnedAllocation& pinned);
 
@@ -25,6 +24,12 @@ void copy_bytes(const StreamRef& stream, DeviceSpan<std::byte> to, DeviceSpan<co
 void fill_bytes(const StreamRef& stream, DeviceSpan<std::byte> to, unsigned char value);
 }  // namespace detail
 
+/// How many bytes of address space to keep empty on each side of a buffer, so that the guard catches a stray
+/// index within that distance and knows which buffer it was meant for. The addresses cost no memory.
+struct Clearance {
+  std::uint64_t bytes = 0;
+};
+
 /// Uninitialised device memory. Freeing it may wait for the GPU, so keep it across frames. A span that is
 /// made from it owns nothing, and must not outlive it.
 template <class T>
@@ -33,8 +38,11 @@ class DeviceBuffer : public DeviceSpan<T> {
 
  public:
   DeviceBuffer() = default;
-  DeviceBuffer(const ContextRef& context, std::size_t count)
-      : memory_(detail::allocate_device(context, count, sizeof(T))) {
+  /// With a clearance, the buffer takes whole pages of usually 2 MiB, other devices and processes cannot
+  /// reach it, and work that uses it must have finished before it is freed. A device without virtual memory
+  /// management, or a process that is short of address space, gets an ordinary buffer.
+  DeviceBuffer(const ContextRef& context, std::size_t count, Clearance clearance = {})
+      : memory_(context, count, sizeof(T), clearance.bytes) {
     view() = {memory_.get(), count};
   }
   DeviceBuffer(DeviceBuffer&& other) noexcept { *this = std::move(other); }
@@ -44,6 +52,23 @@ class DeviceBuffer : public DeviceSpan<T> {
     return *this;
   }
   ~DeviceBuffer() = default;
+
+  // As DeviceSpan's.
+  [[nodiscard]] DeviceSpan<T> subspan(std::size_t offset, std::size_t count) const& {
+    return DeviceSpan<T>::subspan(offset, count);
+  }
+  template <class Other>
+  [[nodiscard]] DeviceSpan<Other> as() const& {
+    return DeviceSpan<T>::template as<Other>();
+  }
+  CUGLOW_VIEW_OF_TEMPORARY [[nodiscard]] DeviceSpan<T> subspan(std::size_t offset,
+                                                               std::size_t count) const&& {
+    return subspan(offset, count);
+  }
+  template <class Other>
+  CUGLOW_VIEW_OF_TEMPORARY [[nodiscard]] DeviceSpan<Other> as() const&& {
+    return as<Other>();
+  }
 
  private:
   DeviceSpan<T>& view() noexcept { return *this; }
@@ -67,7 +92,8 @@ class PinnedBuffer {
   [[nodiscard]] T* end() const noexcept { return data() + size(); }
   T& operator[](std::size_t index) const noexcept { return data()[index]; }
   /// The same memory as kernels see it.
-  [[nodiscard]] DeviceSpan<T> on_device() const { return {detail::device_address(memory_), size()}; }
+  [[nodiscard]] DeviceSpan<T> on_device() const& { return {detail::device_address(memory_), size()}; }
+  CUGLOW_VIEW_OF_TEMPORARY [[nodiscard]] DeviceSpan<T> on_device() const&& { return on_device(); }
 
  private:
   detail::PinnedAllocation memory_;
@@ -78,28 +104,34 @@ class PinnedBuffer {
 // Pinned host memory must stay valid, and unchanged, until the stream has done the copy.
 
 template <class T>
-void upload(const StreamRef& stream, DeviceSpan<T> to, std::span<const std::type_identity_t<T>> from) {
+void upload(const StreamRef& stream, const DeviceSpan<T>& to, std::span<const std::type_identity_t<T>> from) {
   detail::copy_bytes(stream, to.template as<std::byte>(), std::as_bytes(from));
 }
 
 template <class T>
-void download(const StreamRef& stream, std::span<std::remove_const_t<T>> to, DeviceSpan<T> from) {
+void download(const StreamRef& stream, std::span<std::remove_const_t<T>> to, const DeviceSpan<T>& from) {
   detail::copy_bytes(stream, std::as_writable_bytes(to), from.template as<const std::byte>());
 }
 
 template <class T>
-void copy(const StreamRef& stream, DeviceSpan<T> to, DeviceSpan<const std::type_identity_t<T>> from) {
+void copy(const StreamRef& stream, const DeviceSpan<T>& to, DeviceSpan<const std::type_identity_t<T>> from) {
   detail::copy_bytes(stream, to.template as<std::byte>(), from.template as<const std::byte>());
 }
 
+/// The source may be a temporary, since freeing it waits for the copy.
 template <class T>
-void fill_bytes(const StreamRef& stream, DeviceSpan<T> to, unsigned char value) {
+void copy(const StreamRef& stream, const DeviceSpan<T>& to, const DeviceBuffer<T>& from) {
+  copy(stream, to, DeviceSpan<const T>{from});
+}
+
+template <class T>
+void fill_bytes(const StreamRef& stream, const DeviceSpan<T>& to, unsigned char value) {
   detail::fill_bytes(stream, to.template as<std::byte>(), value);
 }
 
 /// Waits for the stream.
 template <class T>
-std::vector<std::remove_const_t<T>> to_vector(const StreamRef& stream, DeviceSpan<T> from) {
+std::vector<std::remove_const_t<T>> to_vector(const StreamRef& stream, const DeviceSpan<T>& from) {
   std::vector<std::remove_const_t<T>> values(from.size());
   download(stream, values, from);
   stream.synchronize();

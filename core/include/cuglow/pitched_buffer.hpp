@@ -24,7 +24,7 @@ class PitchedBuffer : public PitchedSpan<T> {
   PitchedBuffer() = default;
   PitchedBuffer(const ContextRef& context, int width, int height) {
     const std::size_t pitch = detail::aligned_pitch(width, height, sizeof(T));
-    memory_ = detail::allocate_device(context, pitch > 0 ? static_cast<std::size_t>(height) : 0, pitch);
+    memory_ = {context, pitch > 0 ? static_cast<std::size_t>(height) : 0, pitch};
     view() = {memory_.get(), width, height, pitch};
   }
   PitchedBuffer(PitchedBuffer&& other) noexcept { *this = std::move(other); }
@@ -34,6 +34,12 @@ class PitchedBuffer : public PitchedSpan<T> {
     return *this;
   }
   ~PitchedBuffer() = default;
+
+  // As PitchedSpan's.
+  [[nodiscard]] DeviceSpan<T> span() const& noexcept { return PitchedSpan<T>::span(); }
+  [[nodiscard]] PitchedSpan<T> crop(Rect part) const& { return PitchedSpan<T>::crop(part); }
+  CUGLOW_VIEW_OF_TEMPORARY [[nodiscard]] DeviceSpan<T> span() const&& noexcept { return span(); }
+  CUGLOW_VIEW_OF_TEMPORARY [[nodiscard]] PitchedSpan<T> crop(Rect part) const&& { return crop(part); }
 
  private:
   PitchedSpan<T>& view() noexcept { return *this; }

@@ -40,6 +40,9 @@ struct Rows {
   [[nodiscard]] Rows crop(Rect part) const;
 };
 
+template <class T>
+class PitchedBuffer;
+
 /// A view of a picture in device memory, whose rows may be padded.
 template <class T>
 class PitchedSpan {
@@ -60,6 +63,11 @@ class PitchedSpan {
 
   template <class From, class = std::enable_if_t<std::is_same_v<T, const From>>>
   PitchedSpan(const PitchedSpan<From>& other) noexcept : rows_(other.rows()) {}
+  template <class Owned, class = std::enable_if_t<std::is_same_v<Owned, T> || std::is_same_v<const Owned, T>>>
+  CUGLOW_VIEW_OF_TEMPORARY PitchedSpan(const PitchedBuffer<Owned>&& buffer) noexcept : rows_(buffer.rows()) {}
+  /// The temporary buffer would be freed before the span could be used.
+  template <class Owned>
+  PitchedSpan& operator=(const PitchedBuffer<Owned>&&) = delete;
 
   [[nodiscard]] CUdeviceptr address() const noexcept { return rows_.address; }
   [[nodiscard]] T* data() const noexcept { return reinterpret_cast<T*>(rows_.address); }

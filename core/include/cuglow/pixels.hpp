@@ -69,6 +69,9 @@ class Pixels {
   Pixels(const PitchedSpan<Pixel>& span)
       : Pixels(pixel_format_of<std::remove_const_t<Pixel>>(), span.address(), span.width(), span.height(),
                span.pitch()) {}
+  template <class Pixel>
+  Pixels(const PitchedBuffer<Pixel>& buffer CUGLOW_LIFETIME_BOUND)
+      : Pixels(static_cast<const PitchedSpan<Pixel>&>(buffer)) {}
 
   [[nodiscard]] PixelFormat format() const noexcept { return format_; }
   [[nodiscard]] const Rows& rows() const noexcept { return rows_; }

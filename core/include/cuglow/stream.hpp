@@ -3,6 +3,7 @@
 #include <cuglow/context.hpp>
 #include <cuglow/detail/owned.hpp>
 
+#include <atomic>
 #include <chrono>
 #include <memory>
 
@@ -11,12 +12,14 @@ namespace cuglow {
 class Event;
 
 namespace detail {
-struct OwnedStream : std::enable_shared_from_this<OwnedStream> {
+struct OwnedStream {
   Owned<CUstream, &Driver::cuStreamDestroy> stream;
+  std::atomic<bool> has_owner = true;
 };
 }  // namespace detail
 
-/// A view of a stream. Any thread may use it.
+/// A view of a stream. One that is made from a Stream keeps the handle valid even after that Stream has gone.
+/// Any thread may use it.
 class StreamRef {
  public:
   [[nodiscard]] CUstream handle() const noexcept { return handle_; }
@@ -29,16 +32,19 @@ class StreamRef {
   void wait_for(const Event& event) const;
 
   /// Keeps the handle valid after its Stream has gone. Null for a borrowed stream.
-  [[nodiscard]] std::shared_ptr<const void> keep_alive() const;
+  [[nodiscard]] std::shared_ptr<const void> keep_alive() const { return shared_; }
+  /// Whether it was made from a Stream that has since gone. A long-lived list of streams should drop these.
+  [[nodiscard]] bool is_orphaned() const noexcept { return shared_ && !shared_->has_owner; }
 
  private:
   friend class Stream;
-  StreamRef(const ContextRef& context, CUstream handle, const detail::OwnedStream* owner) noexcept
-      : context_(context), handle_(handle), owner_(owner) {}
+  StreamRef(const ContextRef& context, CUstream handle,
+            std::shared_ptr<const detail::OwnedStream> shared) noexcept
+      : context_(context), handle_(handle), shared_(std::move(shared)) {}
 
   ContextRef context_;
   CUstream handle_;
-  const detail::OwnedStream* owner_;
+  std::shared_ptr<const detail::OwnedStream> shared_;
 };
 
 /// A stream that does not synchronise with the default stream.
@@ -50,10 +56,10 @@ class Stream {
   static StreamRef borrow(const ContextRef& context, CUstream handle);
 
   Stream(Stream&&) noexcept = default;
-  Stream& operator=(Stream&&) noexcept = default;
-  ~Stream() = default;
+  Stream& operator=(Stream&& other) noexcept;
+  ~Stream();
 
-  operator StreamRef() const noexcept { return {context(), handle(), owned_.get()}; }
+  operator StreamRef() const noexcept { return {context(), handle(), owned_}; }
   [[nodiscard]] CUstream handle() const noexcept { return owned_ ? owned_->stream.get() : nullptr; }
   [[nodiscard]] ContextRef context() const noexcept {
     return owned_ ? owned_->stream.context() : ContextRef{};

@@ -176,58 +176,57 @@ FramebufferImage::FramebufferImage(const ContextRef& context, Content content, A
 
 FramebufferImage::FramebufferImage(const ContextRef& context, std::unique_ptr<Objects> objects, Access access,
                                    Transfer transfer)
-    : GlImage(context, objects->texture.name(), GL_TEXTURE_2D, access, transfer),
-      objects_(std::move(objects)) {}
-
-FramebufferImage::FramebufferImage(FramebufferImage&& other) noexcept = default;
-FramebufferImage& FramebufferImage::operator=(FramebufferImage&& other) noexcept = default;
-
-FramebufferImage::~FramebufferImage() {
-  // The registration goes before its texture.
-  const GlImage registered = std::move(*this);
+    : GlImage(context, objects->texture.name(), GL_TEXTURE_2D, access, transfer) {
+  registration().own_objects = std::move(objects);
 }
 
 void FramebufferImage::grab(unsigned framebuffer, Rect area) {
-  registration().claim_for_gl("FramebufferImage::grab");
+  Objects& objects = claim("FramebufferImage::grab");
   const Bound source{GL_READ_FRAMEBUFFER, existing(framebuffer)};
   require_complete(GL_READ_FRAMEBUFFER, framebuffer);
-  if (objects_->content == Content::depth) {
+  if (objects.content == Content::depth) {
     if (!is_attached(framebuffer == 0 ? GL_DEPTH : GL_DEPTH_ATTACHMENT)) {
       refuse_framebuffer(framebuffer, "has no depth buffer", "Attach one, or ask the window for depth bits");
     }
     resize(area.width, area.height);
-    return objects_->grab_depth(framebuffer, area);
+    return objects.grab_depth(framebuffer, area);
   }
   const GLenum colour_buffer = readable_colour_buffer(framebuffer);
   resize(area.width, area.height);
   const ScratchFramebuffer destination{GL_DRAW_FRAMEBUFFER, GL_TEXTURE_2D, name()};
   blit(at_origin(area), area);
-  objects_->origin = {framebuffer, colour_buffer, area};
+  objects.origin = {framebuffer, colour_buffer, area};
 }
 
 void FramebufferImage::put_back() const {
   constexpr const char* call = "FramebufferImage::put_back";
-  require_colours(call);
-  const auto& origin = objects_->origin;
+  Objects& objects = claim_colours(call);
+  const auto& origin = objects.origin;
   if (!origin)
     throw Error{ErrorCode::invalid_argument, call, "nothing has been grabbed", "Call grab() first"};
-  objects_->draw(existing(origin->framebuffer), origin->colour_buffer, origin->area,
-                 {0, 0, width(), height()});
+  objects.draw(existing(origin->framebuffer), origin->colour_buffer, origin->area, {0, 0, width(), height()});
 }
 
 void FramebufferImage::draw() const {
-  require_colours("FramebufferImage::draw");
+  Objects& objects = claim_colours("FramebufferImage::draw");
   std::array<GLint, 4> viewport{};
   glGetIntegerv(GL_VIEWPORT, viewport.data());
   if (viewport[2] == 0 || viewport[3] == 0) return;
-  objects_->draw(static_cast<GLuint>(gl_integer(GL_DRAW_FRAMEBUFFER_BINDING)),
-                 static_cast<GLenum>(gl_integer(GL_DRAW_BUFFER0)),
-                 {viewport[0], viewport[1], viewport[2], viewport[3]}, {0, 0, width(), height()});
+  objects.draw(static_cast<GLuint>(gl_integer(GL_DRAW_FRAMEBUFFER_BINDING)),
+               static_cast<GLenum>(gl_integer(GL_DRAW_BUFFER0)),
+               {viewport[0], viewport[1], viewport[2], viewport[3]}, {0, 0, width(), height()});
 }
 
-void FramebufferImage::require_colours(const char* call) const {
+FramebufferImage::Objects& FramebufferImage::claim(const char* call) const {
   registration().claim_for_gl(call);
-  if (objects_->content != Content::depth) return;
+  if (auto* const objects = static_cast<Objects*>(registration().own_objects.get())) return *objects;
+  throw Error{ErrorCode::invalid_argument, call, "a plain GlImage was assigned to this FramebufferImage",
+              "Assign a FramebufferImage to it, and keep the other image in a GlImage"};
+}
+
+FramebufferImage::Objects& FramebufferImage::claim_colours(const char* call) const {
+  Objects& objects = claim(call);
+  if (objects.content != Content::depth) return objects;
   throw Error{ErrorCode::unsupported_format, call, "depth can be grabbed but not drawn",
               "Sample the texture in a shader that writes gl_FragDepth"};
 }

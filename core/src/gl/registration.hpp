@@ -4,6 +4,7 @@
 #include <cuglow/gl_resource.hpp>
 #include <cuglow/stream.hpp>
 
+#include <memory>
 #include <string>
 
 #include "gl/share_group.hpp"
@@ -36,6 +37,10 @@ class Registration {
 
   /// Before GL works on the object: checks the GL context, and that no Mapping holds it.
   void claim_for_gl(const char* call);
+
+  /// The GL objects that a FramebufferImage made, or null. They are kept here so that they follow the
+  /// registration into whichever GlImage it is moved to, and are deleted only after it.
+  std::shared_ptr<void> own_objects;
 
  protected:
   Registration(const ContextRef& context, unsigned name, Access access, Transfer transfer, const char* call);

@@ -18,8 +18,10 @@ using Kind = Site::Kind;
 constexpr std::uint64_t null_reach = 1 << 20;
 // An address further than this from all known memory is not taken for an overrun of it.
 constexpr std::uint64_t overrun_reach = 1 << 16;
+// How many elements away from an array an int can index.
+constexpr std::uint64_t index_reach = std::uint64_t{1} << 31;
 
-constexpr std::string_view advice = "(if the kernel may use it, call declare_range)";
+constexpr std::string_view advice = " (if the kernel may use it, call declare_range)";
 
 std::string bytes(std::uint64_t count) { return fmt::format("{} byte{}", count, count == 1 ? "" : "s"); }
 
@@ -34,8 +36,29 @@ std::uint64_t distance(const MemoryRange& range, std::uint64_t address) {
   return offset > range.size ? offset - range.size : 0;
 }
 
+bool is_near_null(std::uint64_t address) { return address + null_reach < 2 * null_reach; }
+
 bool holds(const MemoryRange& range, std::uint64_t address, std::uint64_t size) {
   return size <= range.size && address - range.address <= range.size - size;
+}
+
+/// Such as ": index 70, but its length is 64", or nothing if that would not help.
+std::string index_in(const NamedRange& range, std::uint64_t address) {
+  if (range.element_bytes == 0) return {};
+  const auto size = static_cast<std::int64_t>(range.element_bytes);
+  const auto offset = static_cast<std::int64_t>(address - range.memory.address);
+  return fmt::format(": index {}, but its length is {}", offset / size - (offset % size < 0 ? 1 : 0),
+                     range.memory.size / range.element_bytes);
+}
+
+/// An argument that is exactly a declared range is also known by that range's name.
+NamedRange argument_range(std::uint32_t argument, const MemoryRange& memory,
+                          std::span<const NamedRange> names) {
+  const auto same = std::ranges::find_if(names, [&](const NamedRange& named) {
+    return memory.size > 0 && named.memory.address == memory.address && named.memory.size == memory.size;
+  });
+  if (same == names.end()) return {fmt::format("argument {}", argument), memory};
+  return {fmt::format("argument {}, {}", argument, same->name), memory, same->element_bytes};
 }
 
 class MemoryFault {
@@ -94,19 +117,31 @@ class MemoryFault {
 
     std::vector<NamedRange> all;
     for (std::size_t slot = 0; slot < kernel.pointer_arguments.size(); ++slot) {
-      NamedRange argument{fmt::format("argument {}", kernel.pointer_arguments[slot]), ranges[slot]};
+      NamedRange argument = argument_range(kernel.pointer_arguments[slot], ranges[slot], names);
       if (site_.kind == Kind::argument && site_.argument == kernel.pointer_arguments[slot]) return argument;
       if (ranges[slot].size > 0) all.push_back(std::move(argument));
     }
     all.insert(all.end(), names.begin(), names.end());
     for (const MemoryRange& range : ranges.subspan(kernel.pointer_arguments.size()))
       all.push_back({"a range that is no longer declared", range});
-    const auto gap = [this](const NamedRange& range) {
-      return distance(range.memory, address(site_.accesses.front()));
-    };
-    const auto nearest = std::ranges::min_element(all, {}, gap);
-    if (nearest == all.end() || gap(*nearest) > overrun_reach) return std::nullopt;
-    return *nearest;
+    return meant_by(address(site_.accesses.front()), std::move(all));
+  }
+
+  /// The range that a stray address was most likely meant for.
+  [[nodiscard]] std::optional<NamedRange> meant_by(std::uint64_t at, std::vector<NamedRange> ranges) const {
+    // Far from an array, an address is taken for a bad index only if it cannot be undeclared memory.
+    const bool may_be_index =
+        record_.window == 0 && !is_near_null(at) && (known_.is_all_declared || allocation_at(at).size == 0);
+    const auto gap = [at](const NamedRange& range) { return distance(range.memory, at); };
+    std::erase_if(ranges, [&](const NamedRange& range) {
+      return gap(range) > std::max(overrun_reach, may_be_index ? index_reach * range.element_bytes : 0);
+    });
+    const auto nearest = std::ranges::min_element(ranges, {}, gap);
+    return nearest == ranges.end() ? std::nullopt : std::optional{*nearest};
+  }
+
+  [[nodiscard]] MemoryRange allocation_at(std::uint64_t at) const {
+    return known_.allocation_at ? known_.allocation_at(at) : MemoryRange{};
   }
 
   [[nodiscard]] std::string where(const Site::Access& access) const {
@@ -119,29 +154,31 @@ class MemoryFault {
     const std::uint64_t at = address(access);
     if (target_)
       return where_in(*target_, access) +
-             (is_neighbour(at) ? fmt::format(", in another allocation {}", advice) : "");
-    if (at + null_reach < 2 * null_reach) return "through a null pointer";
+             (is_neighbour(at) ? fmt::format(", in another allocation{}", advice) : "");
+    if (is_near_null(at)) return "through a null pointer";
     if (misaligned(access)) return fmt::format("misaligned at {:#x}", at);
     if (record_.window != 0)
       return is_local ? "outside the thread's local variables" : "outside shared memory";
-    return fmt::format("at {:#x}, which is in no argument, variable or declared range {}", at, advice);
+    return fmt::format("at {:#x}, which is in no argument, variable or declared range{}", at,
+                       known_.is_all_declared ? "" : advice);
   }
 
   /// Whether what looks like an overrun may be the use of memory that was not declared.
   [[nodiscard]] bool is_neighbour(std::uint64_t at) const {
-    if (site_.kind != Kind::any_memory || !target_ || !known_.allocation_at) return false;
-    const MemoryRange allocation = known_.allocation_at(at);
+    if (site_.kind != Kind::any_memory || !target_ || known_.is_all_declared) return false;
+    const MemoryRange allocation = allocation_at(at);
     return allocation.size > 0 && !holds(allocation, target_->memory.address, 1);
   }
 
   [[nodiscard]] std::string where_in(const NamedRange& range, const Site::Access& access) const {
     const std::string object = fmt::format("{} ({})", range.name, bytes(range.memory.size));
     const std::uint64_t offset = address(access) - range.memory.address;
+    const std::string index = index_in(range, address(access));
     if (static_cast<std::int64_t>(offset) < 0)
-      return fmt::format("{} before the start of {}", bytes(-offset), object);
+      return fmt::format("{} before the start of {}{}", bytes(-offset), object, index);
     if (offset > range.memory.size)
-      return fmt::format("{} past the end of {}", bytes(offset - range.memory.size), object);
-    if (offset == range.memory.size) return "just past the end of " + object;
+      return fmt::format("{} past the end of {}{}", bytes(offset - range.memory.size), object, index);
+    if (offset == range.memory.size) return "just past the end of " + object + index;
     if (!holds(range.memory, address(access), size(access))) return "across the end of " + object;
     if (misaligned(access) || site_.kind != Kind::any_memory)
       return fmt::format("misaligned at byte {} of {}", offset, object);

@@ -20,12 +20,16 @@ namespace detail {
 class Program;
 }
 
-/// How many ranges a guarded program may have declared at once.
+/// How many ranges a guarded program may have declared at once, unless GuardOptions says otherwise.
 inline constexpr std::uint32_t max_declared_ranges = 64;
 
 struct GuardOptions {
   /// For one launch. The default keeps clear of desktop watchdogs.
   Milliseconds time_budget{1000};
+  /// How many ranges may be declared at once. Each takes 16 bytes of a kernel's 4 KB of parameters.
+  std::uint32_t max_ranges = max_declared_ranges;
+  /// The host declares all the memory that kernels may use, so reports never advise declaring more.
+  bool declares_all_memory = false;
 };
 
 struct LiveOptions {
@@ -135,12 +139,14 @@ class LiveProgram {
   /// Lets later launches use `memory` through pointers that are not their arguments, such as those in structs
   /// and variables. `name` appears in the guard's reports, and declaring it again replaces its range, without
   /// allocating. Ranges outlast reloads. Without the guard they have no effect. It throws past
-  /// max_declared_ranges.
+  /// GuardOptions::max_ranges. With the size of an element, reports give an index and a length.
   template <class T>
   void declare_range(std::string_view name, DeviceSpan<T> memory) {
-    declare_range(name, memory.address(), memory.size_bytes());
+    declare_range(name, memory.address(), memory.size_bytes(),
+                  std::is_same_v<const T, const std::byte> ? 0 : sizeof(T));
   }
-  void declare_range(std::string_view name, CUdeviceptr address, std::size_t bytes);
+  void declare_range(std::string_view name, CUdeviceptr address, std::size_t bytes,
+                     std::size_t element_bytes = 0);
   /// Call it before freeing the memory. An unknown name is ignored.
   void withdraw_range(std::string_view name);
 

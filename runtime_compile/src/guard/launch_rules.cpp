@@ -24,28 +24,28 @@ std::chrono::nanoseconds checked_budget(Milliseconds budget) {
 }  // namespace
 
 ptx::MemoryRange allocation_at(std::uint64_t address) {
-  CUdeviceptr base = 0;
-  std::size_t size = 0;
-  if (driver().cuMemGetAddressRange.attempt(&base, &size, address) != CUDA_SUCCESS) return {};
-  return {base, size};
+  const DeviceSpan<std::byte> memory = usable_memory_at(address);
+  return {memory.address(), memory.size()};
 }
 
 LaunchRules::LaunchRules(const StreamRef& stream, const GuardOptions& options)
-    : time_budget_(checked_budget(options.time_budget)),
+    : options_(options),
+      time_budget_(checked_budget(options.time_budget)),
       heap_record_(stream.context(), ptx::heap_record_size) {
   fill_bytes(stream, heap_record_, 0);
 }
 
-void LaunchRules::declare(std::string_view name, ptx::MemoryRange memory) {
+void LaunchRules::declare(std::string_view name, ptx::MemoryRange memory, std::size_t element_bytes) {
   if (const auto known = std::ranges::find(declared_, name, &ptx::NamedRange::name);
       known != declared_.end()) {
     known->memory = memory;
-  } else if (declared_.size() < max_declared_ranges) {
-    declared_.push_back({std::string{name}, memory});
+    known->element_bytes = element_bytes;
+  } else if (declared_.size() < options_.max_ranges) {
+    declared_.push_back({std::string{name}, memory, element_bytes});
   } else {
     throw Error{ErrorCode::invalid_argument, "LiveProgram::declare_range",
                 fmt::format("'{}' would be one more than the {} ranges that a program may have", name,
-                            max_declared_ranges),
+                            options_.max_ranges),
                 "Withdraw one, or keep the buffers in one allocation and declare that"};
   }
 }
@@ -58,8 +58,8 @@ ptx::MemoryRange LaunchRules::range_around(CUdeviceptr pointer) const {
   if (pointer < lowest_address) return {pointer, 0};
   // The second try is for a pointer just past the end of its memory.
   for (const CUdeviceptr inside : {pointer, pointer - 1}) {
-    for (const auto& [name, memory] : declared_) {
-      if (inside - memory.address < memory.size) return memory;
+    for (const ptx::NamedRange& range : declared_) {
+      if (inside - range.memory.address < range.memory.size) return range.memory;
     }
     if (const ptx::MemoryRange allocation = allocation_at(inside); allocation.size > 0) return allocation;
   }

@@ -17,9 +17,10 @@ class LaunchRules {
   /// Launches must come after the work that this queues on `stream`.
   LaunchRules(const StreamRef& stream, const GuardOptions& options);
 
-  void declare(std::string_view name, ptx::MemoryRange memory);
+  void declare(std::string_view name, ptx::MemoryRange memory, std::size_t element_bytes);
   void withdraw(std::string_view name);
   [[nodiscard]] const std::vector<ptx::NamedRange>& declared() const noexcept { return declared_; }
+  [[nodiscard]] bool is_all_declared() const noexcept { return options_.declares_all_memory; }
 
   /// The memory that a bare pointer leads into: a declared range, or else the driver's allocation. Its size
   /// is 0 if there is none. The context must be current.
@@ -29,6 +30,7 @@ class LaunchRules {
   [[nodiscard]] CUdeviceptr heap_record() const noexcept { return heap_record_.address(); }
 
  private:
+  GuardOptions options_;
   std::chrono::nanoseconds time_budget_;
   DeviceBuffer<std::byte> heap_record_;
   std::vector<ptx::NamedRange> declared_;

@@ -111,7 +111,7 @@ bool LoadedGuard::ran_short() const {
   return kind == ptx::Site::Kind::time || kind == ptx::Site::Kind::stack;
 }
 
-ptx::Fault LoadedGuard::explain(std::vector<ptx::NamedRange> names) const {
+ptx::Fault LoadedGuard::explain(std::vector<ptx::NamedRange> names, bool is_all_declared) const {
   // A thread that was stopped ran before any launch was refused.
   if (!ptx::is_complete(record_)) {
     const ptx::Site& site = *std::ranges::find(module_.sites, ptx::Site::Kind::stack, &ptx::Site::kind);
@@ -120,7 +120,7 @@ ptx::Fault LoadedGuard::explain(std::vector<ptx::NamedRange> names) const {
             "its size)"};
   }
   const ContextScope scope{context_};
-  return ptx::explain(module_, record_, {std::move(names), allocation_at});
+  return ptx::explain(module_, record_, {std::move(names), allocation_at, is_all_declared});
 }
 
 }  // namespace cuglow::detail

@@ -25,7 +25,7 @@ class LoadedGuard {
   /// Once it has stopped: whether that was for want of time or stack, of which optimised code needs less.
   [[nodiscard]] bool ran_short() const;
   /// Once it has stopped. `names` is the memory that the report may mention.
-  [[nodiscard]] ptx::Fault explain(std::vector<ptx::NamedRange> names) const;
+  [[nodiscard]] ptx::Fault explain(std::vector<ptx::NamedRange> names, bool is_all_declared) const;
 
  private:
   struct Kernel {

@@ -117,8 +117,10 @@ void LiveProgram::reset_all(const StreamRef& stream) {
   }
 }
 
-void LiveProgram::declare_range(std::string_view name, CUdeviceptr address, std::size_t bytes) {
-  if (detail::LaunchRules* const rules = program().rules()) rules->declare(name, {address, bytes});
+void LiveProgram::declare_range(std::string_view name, CUdeviceptr address, std::size_t bytes,
+                                std::size_t element_bytes) {
+  if (detail::LaunchRules* const rules = program().rules())
+    rules->declare(name, {address, bytes}, element_bytes);
 }
 
 void LiveProgram::withdraw_range(std::string_view name) {

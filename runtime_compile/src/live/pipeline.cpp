@@ -90,7 +90,7 @@ Pipeline::Next Pipeline::attempt(const Job& job, Step step, Compilation compiled
   std::optional<ptx::GuardedModule> guarded;
   if (guards_)
     guarded =
-        ptx::guard(ptx, {.max_ranges = max_declared_ranges, .compact = optimization == Optimization::draft});
+        ptx::guard(ptx, {.max_ranges = guards_->max_ranges, .compact = optimization == Optimization::draft});
   const Milliseconds guard_time = Clock::now() - guard_start;
   const Assembly assembly =
       assemble(job, optimization, guarded ? std::exchange(guarded->text, {}) : std::string{ptx.text()});

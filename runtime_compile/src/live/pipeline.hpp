@@ -63,7 +63,7 @@ class Pipeline {
   ContextRef context_;
   std::string arch_;
   bool drafts_;
-  bool guards_;
+  std::optional<GuardOptions> guards_;
   decltype(LiveOptions::check) check_;
   Compiler compiler_;
   DraftPolicy draft_policy_;

@@ -66,14 +66,15 @@ std::optional<Reload> Program::verdict() {
 }
 
 Reload Program::report_on(const Build& stopped) const {
-  std::vector<ptx::NamedRange> names;
-  for (const auto& [name, memory] : rules_->declared()) names.push_back({fmt::format("'{}'", name), memory});
+  std::vector<ptx::NamedRange> names = rules_->declared();
+  for (ptx::NamedRange& range : names) range.name = fmt::format("'{}'", range.name);
   for (const auto& [name, variable] : stopped.variables)
     names.push_back(
         {fmt::format("variable '{}'", name), {variable.memory.address(), variable.memory.size()}});
   return {.outcome = Reload::Outcome::faulted,
           .source = source_.name(),
-          .diagnostics = {diagnostic_for(stopped.origin, stopped.guard->explain(std::move(names)))},
+          .diagnostics = {diagnostic_for(
+              stopped.origin, stopped.guard->explain(std::move(names), rules_->is_all_declared()))},
           .running = running() != nullptr,
           .recovery = Reload::Recovery::superseded};
 }

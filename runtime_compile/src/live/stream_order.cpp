@@ -45,9 +45,9 @@ void StreamOrder::use(const StreamRef& stream) {
   if (std::ranges::any_of(users_, [&](const User& user) { return user.stream.handle() == stream.handle(); }))
     return;
 
-  // Let go of the streams that only this list keeps alive.
+  // Let go of the streams whose owners have gone.
   for (std::size_t index = users_.size(); index-- > 0;) {
-    if (users_[index].keep_alive.use_count() == 1) forget(users_[index].stream);
+    if (users_[index].stream.is_orphaned()) forget(users_[index].stream);
   }
   if (is_capturing(stream)) {
     // A graph cannot wait for an event from outside it.

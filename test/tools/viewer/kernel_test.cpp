@@ -92,6 +92,30 @@ TEST_CASE("render prints the guard's report, with the buffer's name, and writes 
   CHECK_FALSE(std::filesystem::exists(folder / "out.png"));
 }
 
+TEST_CASE("a stray index is reported with its buffer and that buffer's length, however far it goes") {
+  NEEDS_GPU();
+  const auto [statement, report] = GENERATE(table<std::string, std::string>(
+      {{"first[128] = 1;", "'first' (512 bytes): index 128, but its length is 128"},
+       {"first[256] = 1;", "'first' (512 bytes): index 256, but its length is 128"},
+       {"second[-1] = 1;", "'second' (512 bytes): index -1, but its length is 128"},
+       {"second[2000000000] = 1;", "'second' (512 bytes): index 2000000000, but its length is 128"},
+       {"half(639, 359) = {};", "'half' (921600 bytes): index 115519, but its length is 57600"},
+       {"state.next[-2000000000] = 1;", "'state, side 2' (64 bytes): index -2000000000, but its length is 8"},
+       {"picture(0, 720) = {};", "'picture' (921600 bytes): index 460800, but its length is 230400"}}));
+  Studio studio{with_header + R"(
+    CUGLOW_BUFFER(float, first, fixed(128));
+    CUGLOW_BUFFER(float, second, fixed(128));
+    CUGLOW_BUFFER(float4, half, per_pixel(2));
+    CUGLOW_FEEDBACK(double, state, fixed(8));
+    CUGLOW_PASS(stray, over(1).swap(state)) {)" +
+                statement + "}"};
+  studio.draw({640, 360});
+  studio.stage().stream().synchronize();
+  const std::string news = to_string(studio.scene().poll().value());
+  CHECK_CONTAINS(news, report);
+  CHECK(news.find("declare_range") == std::string::npos);
+}
+
 TEST_CASE("each example builds without a warning, and on a GPU draws under the guard") {
   int examples = 0;
   for (const auto& entry : std::filesystem::directory_iterator{program("scenes")}) {

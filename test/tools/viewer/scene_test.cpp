@@ -192,6 +192,34 @@ TEST_CASE("the camera orbits its target, and keeps its place across reloads") {
   CHECK(position_is(0, 1, 4.5F));
 }
 
+TEST_CASE("a scene may have 64 feedback buffers, and one with more is a build that fails") {
+  const auto with_buffers = [](int count) {
+    std::string source = with_header;
+    for (int index = 0; index < count; ++index)
+      source += "CUGLOW_FEEDBACK(float4, state" + std::to_string(index) + ", fixed(4));\n";
+    return source + "CUGLOW_PASS(show, over(state63)) { state63.next[thread.index] = state0.current[0]; }";
+  };
+  Studio studio{with_buffers(64), {.input = data("media/rgb.png")}};
+  studio.draw();
+  studio.stage().stream().synchronize();
+  CHECK_FALSE(studio.scene().poll().has_value());
+  const Reload refused = studio.save(with_buffers(65));
+  CHECK_CONTAINS(to_string(refused), "130 buffers, counting a feedback buffer as two, and the limit is 128");
+  CHECK(refused.running);
+}
+
+TEST_CASE("a launch that the driver refuses stops the scene, and not the viewer") {
+  NEEDS_FAKE_DRIVER();
+  Studio studio{simulation};
+  fake_driver().fail("cuLaunchKernel",
+                     GENERATE(CUDA_ERROR_OUT_OF_MEMORY, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES));
+  studio.draw();
+  CHECK(studio.scene().poll().value().outcome == Reload::Outcome::failed);
+  CHECK_FALSE(studio.scene().running());
+  REQUIRE(studio.save(simulation + "\n").swapped());
+  CHECK(launched_by(studio).starts_with("scatter seed"));
+}
+
 TEST_CASE("a scene that runs out of memory stops, and the next save starts it again") {
   NEEDS_FAKE_DRIVER();
   Studio studio{simulation};

@@ -23,11 +23,18 @@ Size resolve(const layout::Size& declared, Size picture, Size input) {
   return {(basis.width - 1) / declared.width + 1, (basis.height - 1) / declared.height + 1};
 }
 
+/// Keeps other memory out of reach of any int index. Very large elements get less, so that the most buffers
+/// that a scene can have still fit in the address space.
+Clearance clearance_for(std::uint64_t element_bytes) {
+  constexpr std::uint64_t largest_element = 64;
+  return {std::min(element_bytes, largest_element) << std::numeric_limits<int>::digits};
+}
+
 Buffer unallocated(const std::string& name, const layout::Buffer& declared) {
   Buffer buffer{.name = name, .declared = declared};
   if (declared.kind == layout::Buffer::feedback) {
-    buffer.sides.push_back({name + ".current"});
-    buffer.sides.push_back({name + ".next"});
+    buffer.sides.push_back({name + ", side 1"});
+    buffer.sides.push_back({name + ", side 2"});
   } else {
     buffer.sides.push_back({name});
   }
@@ -67,9 +74,11 @@ void Buffers::allocate(Buffer& buffer, Size size) {
                                buffer.declared.element_bytes, why)};
   };
   if (size.area() > std::numeric_limits<int>::max()) throw refuse("has more than an int can index");
+  const std::size_t element_bytes = buffer.declared.element_bytes;
   try {
     for (Buffer::Side& side : buffer.sides) {
-      side.memory = {stream_.context(), size.area() * buffer.declared.element_bytes};
+      side.memory = {stream_.context(), size.area() * element_bytes, clearance_for(element_bytes)};
+      program_.declare_range(side.range_name, side.memory.address(), side.memory.size(), element_bytes);
     }
   } catch (const Error& error) {
     if (error.code() != ErrorCode::out_of_memory) throw;
@@ -77,7 +86,6 @@ void Buffers::allocate(Buffer& buffer, Size size) {
     throw refuse("does not fit in the GPU's free memory");
   }
   buffer.size = size;
-  declare(buffer);
   clear(buffer);
 }
 
@@ -95,10 +103,6 @@ void Buffers::clear(Buffer& buffer) {
   buffer.fresh = true;
 }
 
-void Buffers::declare(const Buffer& buffer) {
-  for (const Buffer::Side& side : buffer.sides) program_.declare_range(side.range_name, side.memory);
-}
-
 void Buffers::clear_all() {
   for (Buffer& buffer : buffers_) clear(buffer);
 }
@@ -111,8 +115,7 @@ void Buffers::clear_accumulators() {
 
 void Buffers::swap(std::string_view name) {
   Buffer& buffer = named(name);
-  std::swap(buffer.sides.front().memory, buffer.sides.back().memory);
-  declare(buffer);
+  std::swap(buffer.sides.front(), buffer.sides.back());
 }
 
 void Buffers::send(Constants& constants) const {

@@ -16,7 +16,8 @@ namespace cuglow::viewer {
 struct Buffer {
   /// A plain buffer has one; a feedback buffer has the current one, then the next.
   struct Side {
-    /// What the guard's reports call it.
+    /// What the guard's reports call it. The name stays with the memory when the sides change places, because
+    /// a report is put into words some frames after its fault.
     std::string range_name;
     DeviceBuffer<std::byte> memory{};
   };
@@ -53,7 +54,6 @@ class Buffers {
   void allocate(Buffer& buffer, Size size);
   void release(Buffer& buffer);
   void clear(Buffer& buffer);
-  void declare(const Buffer& buffer);
 
   LiveProgram& program_;
   StreamRef stream_;

@@ -109,6 +109,18 @@ void check_passes(Manifest& manifest, const ptx::Module& module) {
   }
 }
 
+void check_buffer_count(Manifest& manifest) {
+  std::size_t count = 0;
+  for (const auto& [name, buffer] : manifest.buffers)
+    count += buffer.kind == layout::Buffer::feedback ? 2 : 1;
+  if (count <= max_buffers) return;
+  manifest.errors.push_back(
+      {.message =
+           fmt::format("the scene has {} buffers, counting a feedback buffer as two, and the limit is {}; "
+                       "put some of them together in one buffer of structs",
+                       count, max_buffers)});
+}
+
 }  // namespace
 
 Manifest read_manifest(const ptx::Module& module) {
@@ -126,6 +138,7 @@ Manifest read_manifest(const ptx::Module& module) {
   }
   add_plain_pass(manifest, module);
   check_passes(manifest, module);
+  check_buffer_count(manifest);
   return manifest;
 }
 

@@ -29,6 +29,9 @@ struct PassDeclaration {
 
 inline constexpr const char* picture_variable = "cuglow::picture";
 
+/// A feedback buffer counts as two.
+inline constexpr std::uint32_t max_buffers = 128;
+
 /// What a scene declares, in the order of its source. A plain `render` kernel is the last pass.
 struct Manifest {
   std::vector<Named<layout::Parameter>> parameters;

@@ -1,5 +1,7 @@
 #include "viewer/scene/scene.hpp"
 
+#include <cuglow/error.hpp>
+
 #include <algorithm>
 #include <utility>
 
@@ -19,6 +21,9 @@ LiveOptions live_options(const Options& options, const std::function<void()>& on
   if (!on_news) live.watch.reset();
   if (options.guard) {
     GuardOptions& guard = live.guard.emplace();
+    // The other two are the picture and the input.
+    guard.max_ranges = max_buffers + 2;
+    guard.declares_all_memory = true;
     if (options.time_budget) guard.time_budget = std::chrono::duration<double>{*options.time_budget};
   }
   return live;
@@ -100,6 +105,10 @@ void Scene::draw(DeviceSpan<Rgba8> pixels, Size size, const Moment& moment, cons
   ++samples_;
 } catch (const Failure& failure) {
   stop(failure.what());
+} catch (const Error& error) {
+  // Whatever else the driver refuses, such as the memory for a kernel's local variables, an edit may mend.
+  if (error.code() == ErrorCode::context_lost) throw;
+  stop(error.what());
 }
 
 void Scene::prepare(Size size, Size input) {

@@ -93,6 +93,8 @@ struct NamedRange {
   /// Such as "variable 'table'".
   std::string name;
   MemoryRange memory;
+  /// With it, reports give an index and a length. 0 if it is unknown.
+  std::uint64_t element_bytes = 0;
 };
 
 struct Fault {
@@ -107,6 +109,8 @@ struct KnownMemory {
   std::vector<NamedRange> names{};
   /// The allocation that holds an address; its size is 0 if there is none.
   std::function<MemoryRange(std::uint64_t address)> allocation_at{};
+  /// The host has declared all that kernels may use, so a stray address is never a missing declaration.
+  bool is_all_declared = false;
 };
 
 /// Puts a complete record into words.
