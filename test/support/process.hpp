@@ -35,6 +35,7 @@ class Process {
 
   /// Waits, a minute at most, until either output holds `text` `times` times.
   [[nodiscard]] bool prints(std::string_view text, int times = 1) const;
+  [[nodiscard]] pid_t id() const { return id_; }
   void signal(int number) const;
   Finished wait();
 

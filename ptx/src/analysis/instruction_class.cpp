@@ -34,12 +34,13 @@ constexpr std::pair<InstructionClass, std::string_view> mnemonics[] = {
     {control, "bra brx call ret exit trap brkpt"}};
 
 InstructionClass class_of_mnemonic(std::string_view mnemonic) {
-  static const auto table = [] {
-    std::unordered_map<std::string_view, InstructionClass> classes;
+  // Never destroyed, since a build may still be running while the host exits.
+  static const auto& table = *[] {
+    auto* const classes = new std::unordered_map<std::string_view, InstructionClass>;
     for (auto [kind, words] : mnemonics) {
       while (!words.empty()) {
         const std::string_view word = words.substr(0, words.find(' '));
-        classes.emplace(word, kind);
+        classes->emplace(word, kind);
         words.remove_prefix(std::min(words.size(), word.size() + 1));
       }
     }

@@ -12,7 +12,8 @@
 namespace cuglow {
 
 struct AssembleOptions {
-  /// The device's own architecture, such as "sm_90", whatever the PTX was compiled for.
+  /// The device's own architecture, such as "sm_90", whatever the PTX was compiled for. Empty means the
+  /// architecture that the PTX was made for, which is its .target.
   std::string arch{};
   Optimization optimization = Optimization::full;
   /// The name of the PTX in diagnostics.
@@ -64,8 +65,8 @@ struct Assembly {
 /// toolkit is absent or older than the architecture or the PTX: then the driver assembles, in the calling
 /// thread's current context. With no toolkit and no driver it throws Error{no_compiler}.
 ///
-/// Calls in different threads run side by side. After a stop request it returns at once, unless the driver is
-/// assembling; the work runs on in the background, and the process waits for it at exit.
+/// The toolkit's assemblers run in worker processes (see WorkerOptions), side by side for calls in different
+/// threads. After a stop request it returns at once, unless the driver is assembling.
 [[nodiscard]] Assembly assemble(std::string_view ptx, const AssembleOptions& options,
                                 const std::stop_token& stop = {});
 

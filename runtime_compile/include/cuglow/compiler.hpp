@@ -4,6 +4,7 @@
 #include <cuglow/source.hpp>
 
 #include <chrono>
+#include <cstddef>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -14,13 +15,20 @@
 
 namespace cuglow {
 
+class Device;
+
 using Milliseconds = std::chrono::duration<double, std::milli>;
 
 /// A draft builds several times sooner and may run many times slower.
 enum class Optimization { draft, full };
 
+/// What a Compiler that was made without a device compiles for. Every supported NVRTC knows it, and its PTX
+/// can be assembled for Turing and every later GPU.
+inline constexpr const char* portable_arch = "sm_75";
+
 struct CompileOptions {
-  /// "sm_90", "sm_90a" or "compute_90". Empty means sm_75.
+  /// "sm_90", "sm_90a" or "compute_90". Empty means the architecture that the Compiler or the LiveProgram was
+  /// made for: its device's, or portable_arch if it was given none.
   std::string arch{};
   std::vector<std::filesystem::path> include_dirs{};
   /// As -DNAME=VALUE.
@@ -71,26 +79,30 @@ struct Compilation {
 /// Turns CUDA C++ into PTX. It needs no GPU. Keep one for each program that is compiled again and again: it
 /// holds that program's precompiled headers. Any thread may call it, and several at once.
 ///
-/// NVRTC parses one source at a time in the whole process; optimising and assembling run side by side. So a
-/// compile can wait for another's parse, which precompiled headers keep short, and for nothing else.
+/// NVRTC runs in worker processes (see WorkerOptions), so no compile waits for another, and none can crash or
+/// hang the caller.
 class Compiler {
  public:
   /// Loads nothing. The first call that needs NVRTC does, and throws Error{no_compiler} if there is none.
   Compiler();
+  /// Compiles for `device` where the options name no architecture, as a LiveProgram on that device does.
+  /// Throws what arch_for_device() throws.
+  explicit Compiler(const Device& device);
   Compiler(Compiler&&) noexcept;
   Compiler& operator=(Compiler&&) noexcept;
-  /// Waits for cancelled work to end.
   ~Compiler();
 
   /// Whatever is wrong with the source or the options, a missing file included, is a diagnostic.
-  /// After a stop request it returns at once; NVRTC runs on in the background to its next checkpoint.
+  /// So is a crash of NVRTC, or a passed limit. After a stop request it returns at once.
   [[nodiscard]] Compilation compile(const Source& source, const CompileOptions& options = {},
                                     Optimization optimization = Optimization::full,
                                     const std::stop_token& stop = {});
 
-  /// The full build of the files as they are now, if the cache has it. Never compiles.
+  /// The full build of the files as they are now, if the cache has it. Never compiles. If the cache does not,
+  /// `inputs` gets the files that were read, so that a watcher can see a save during a long compile.
   [[nodiscard]] std::optional<Compilation> find_cached(const Source& source,
-                                                       const CompileOptions& options = {});
+                                                       const CompileOptions& options = {},
+                                                       std::vector<InputFile>* inputs = nullptr);
 
   /// Precompiles the headers that the source opens with, so that the next compile is quick. A draft does this
   /// itself, and so does any compile but the first: call it when idle after a start that needed neither.
@@ -112,6 +124,7 @@ struct CompilerInfo {
   /// Without drafts, compile() makes a full build when asked for one. assemble() can always make them.
   bool supports_drafts = false;
   bool supports_precompiled_headers = false;
+  /// Whether a cancelled compile ends early even without workers.
   bool supports_cancelling = false;
   /// nvJitLink; empty when there is none.
   std::filesystem::path assembler_library;
@@ -121,7 +134,32 @@ struct CompilerInfo {
 [[nodiscard]] const CompilerInfo& compiler_info();
 
 /// CompileOptions::arch for a device of this compute capability: its own or, when NVRTC does not know it, the
-/// newest older one. Throws Error{unsupported_device} when NVRTC has dropped it. Any thread.
+/// newest older one. Throws Error{unsupported_device} when NVRTC has dropped it, and Error{no_compiler} when
+/// this process has loaded a driver that is too old to run NVRTC's code. Any thread.
 [[nodiscard]] std::string arch_for_device(int major, int minor);
+[[nodiscard]] std::string arch_for_device(const Device& device);
+
+/// How every compile and every assembly in this process is run. Each goes to a worker process, which is
+/// killed when the job is cancelled or passes a limit. The workers need no file or set-up, are not the host's
+/// children, and end with the host.
+struct WorkerOptions {
+  /// Runs jobs on threads of this process instead, for a host that may not start processes. The limits then
+  /// cannot be enforced, and a crash of NVRTC is a crash of the host.
+  bool in_process = false;
+  /// For one run of NVRTC or nvJitLink.
+  Milliseconds time_limit = std::chrono::minutes{2};
+  /// The resident bytes of one worker.
+  std::size_t memory_limit = std::size_t{4} << 30U;
+};
+
+/// Until they are set, these are the defaults as changed by CUGLOW_IN_PROCESS, CUGLOW_COMPILE_SECONDS and
+/// CUGLOW_COMPILE_MB. Throws Error{invalid_argument} if one of those is not a number. Any thread.
+[[nodiscard]] WorkerOptions worker_options();
+/// Holds for the jobs that start afterwards. Any thread.
+void set_worker_options(const WorkerOptions& options);
+
+/// Where the system refuses to start workers, jobs run in this process. This starts one if there is none, and
+/// gives the reason if it cannot or may not. Any thread.
+[[nodiscard]] std::optional<std::string> why_no_workers();
 
 }  // namespace cuglow

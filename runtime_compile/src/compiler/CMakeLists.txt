@@ -2,7 +2,7 @@ target_sources(cuglow_runtime_compile PRIVATE
   advice.cpp
   assembler.cpp
   assemblers.cpp
-  background.cpp
+  byte_ff.cpp
   cache.cpp
   compiler.cpp
   diagnostic.cpp
@@ -18,3 +18,5 @@ target_sources(cuglow_runtime_compile PRIVATE
   source.cpp
   system.cpp
   toolkit.cpp)
+
+add_subdirectory(worker)

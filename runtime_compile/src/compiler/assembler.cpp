@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 #include <cuglow/error.hpp>
+#include <cuglow/ptx/module.hpp>
 
 #include <algorithm>
 
 #include "assemblers.hpp"
-#include "background.hpp"
 #include "cache.hpp"
 #include "logs.hpp"
 #include "text.hpp"
@@ -53,19 +53,26 @@ bool is_out_of_date(const Assembly& assembly) {
 
 Assembly assemble_in_toolkit(const std::string& ptx, const AssembleOptions& options,
                              const std::stop_token& stop) {
-  const auto whole = [&] { return to_assembly(assemble_in_nvrtc(ptx, options, stop), ptx, options); };
-  const auto relocatable = [&] { return to_assembly(assemble_in_jit_link(ptx, options), ptx, options); };
+  bool over_limit = false;
+  const auto attempt = [&](const auto& assembler) {
+    AssemblerOutput output = assembler(ptx, options, stop);
+    over_limit = output.over_limit;
+    return to_assembly(std::move(output), ptx, options);
+  };
+  const auto is_final = [&](const Assembly& assembly) {
+    return assembly || over_limit || stop.stop_requested();
+  };
   if (options.optimization == Optimization::draft && jit_link()) {
-    Assembly assembly = relocatable();
-    if (assembly || !find_nvrtc() || stop.stop_requested()) return assembly;
-    Assembly second = whole();
+    Assembly assembly = attempt(assemble_in_jit_link);
+    if (is_final(assembly) || !find_nvrtc()) return assembly;
+    Assembly second = attempt(assemble_in_nvrtc);
     return second ? second : assembly;
   }
   if (find_nvrtc()) {
-    if (Assembly assembly = whole(); assembly || stop.stop_requested() || !jit_link()) return assembly;
+    if (Assembly assembly = attempt(assemble_in_nvrtc); is_final(assembly) || !jit_link()) return assembly;
   }
   // The module may only have clashed with NVRTC's empty one, which nvJitLink's messages do not involve.
-  Assembly assembly = relocatable();
+  Assembly assembly = attempt(assemble_in_jit_link);
   if (assembly) {
     assembly.diagnostics.push_back(
         {.severity = Severity::note,
@@ -81,10 +88,7 @@ Assembly assemble_anywhere(std::string_view ptx, const AssembleOptions& options,
   const bool has_toolkit = find_nvrtc() ? nvrtc_knows(options.arch) : jit_link() != nullptr;
   Assembly assembly;
   if (has_toolkit) {
-    const auto work = [text = std::string{ptx}, options, stop] {
-      return assemble_in_toolkit(text, options, stop);
-    };
-    assembly = result_unless_stopped(work, stop).value_or(Assembly{});
+    assembly = assemble_in_toolkit(std::string{ptx}, options, stop);
     if (assembly || stop.stop_requested() || !is_out_of_date(assembly)) return assembly;
   }
   try {
@@ -96,8 +100,20 @@ Assembly assemble_anywhere(std::string_view ptx, const AssembleOptions& options,
     throw Error{ErrorCode::no_compiler, "assemble",
                 fmt::format("neither NVRTC nor nvJitLink was found, and the driver cannot stand in: {}",
                             error.cause()),
-                "Install the CUDA toolkit, 12.0 or later, and set CUDA_HOME to its folder."};
+                "Install the CUDA toolkit, 12.0 or later, and set CUDA_HOME to its folder"};
   }
+}
+
+Assembly assemble_for_own_target(std::string_view ptx, AssembleOptions options, const std::stop_token& stop) {
+  try {
+    options.arch = ptx::parse(std::string{ptx}).target;
+  } catch (const ptx::ParseError& error) {
+    Assembly refused = failure(options.name, error.cause());
+    refused.diagnostics.front().line = static_cast<int>(error.position().line);
+    return refused;
+  }
+  if (options.arch.empty()) return failure(options.name, "this PTX has no .target, and no arch was given");
+  return assemble(ptx, options, stop);
 }
 
 ContentHash key_of(std::string_view ptx, const AssembleOptions& options) {
@@ -123,11 +139,12 @@ const FunctionResources* Assembly::find(std::string_view name) const noexcept {
 
 Assembly assemble(std::string_view ptx, const AssembleOptions& options, const std::stop_token& stop) {
   const auto start = std::chrono::steady_clock::now();
-  if (!options.arch.starts_with("sm_")) {
-    return failure("", fmt::format("\"{}\" is not an architecture such as sm_90", options.arch));
-  }
   if (!contains(ptx, ".version") || contains(ptx, {"\0", 1})) {
     return failure(options.name, "this is not PTX, which is text that starts with .version");
+  }
+  if (options.arch.empty()) return assemble_for_own_target(ptx, options, stop);
+  if (!options.arch.starts_with("sm_")) {
+    return failure("", fmt::format("\"{}\" is not an architecture such as sm_90", options.arch));
   }
   const ContentHash key = key_of(ptx, options);
   const Keep keep = keep_for(options.optimization);

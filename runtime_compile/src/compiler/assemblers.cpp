@@ -9,6 +9,7 @@
 #include "nvrtc_call.hpp"
 #include "text.hpp"
 #include "toolkit.hpp"
+#include "worker/dispatch.hpp"
 
 namespace cuglow::compiler {
 namespace {
@@ -44,6 +45,10 @@ std::string without_idle_texture_mode(std::string ptx) {
   return ptx.erase(comma, at + mode.size() - comma);
 }
 
+AssemblerOutput from_job(NvrtcOutput output) {
+  return {std::move(output.cubin), std::move(output.log), output.abort == Abort::over_limit};
+}
+
 template <class Value>
 void* as_option(Value value) {
   return reinterpret_cast<void*>(static_cast<std::uintptr_t>(value));
@@ -59,12 +64,11 @@ AssemblerOutput assemble_in_nvrtc(const std::string& ptx, const AssembleOptions&
   if (nvrtc().at_least(12, 4)) call.options.emplace_back("--minimal");
   call.options.emplace_back("-Xptxas=--input-as-string");
   call.options.push_back("-Xptxas=/**/" + without_idle_texture_mode(ptx));
-  NvrtcOutput output = run_nvrtc(call, stop);
-  return {std::move(output.cubin), std::move(output.log)};
+  return from_job(run_nvrtc(call, stop));
 }
 
-AssemblerOutput assemble_in_jit_link(const std::string& ptx, const AssembleOptions& options) {
-  const JitLink& api = *jit_link();
+AssemblerOutput assemble_in_jit_link(const std::string& ptx, const AssembleOptions& options,
+                                     const std::stop_token& stop) {
   std::vector<std::string> words = common_options(options);
   const Nvrtc* const compiler = find_nvrtc();
   words.emplace_back("-verbose");
@@ -76,24 +80,7 @@ AssemblerOutput assemble_in_jit_link(const std::string& ptx, const AssembleOptio
       compiler->info.supports_drafts) {
     words.push_back(fmt::format("-Xptxas=--split-compile={}", threads));
   }
-  JitLink::Handle link = nullptr;
-  int status = api.create(&link, static_cast<std::uint32_t>(words.size()), c_strings(words).data());
-  if (!link)
-    return {.log = fmt::format("error : unsupported architecture or option for nvJitLink ({})", status)};
-  const std::unique_ptr<JitLink::Handle, decltype(api.destroy)> owner{&link, api.destroy};
-
-  AssemblerOutput output;
-  std::size_t size = 0;
-  if (status == JitLink::success)
-    status = api.add_data(link, JitLink::input_ptx, ptx.c_str(), ptx.size() + 1, "PTX");
-  if (status == JitLink::success) status = api.complete(link);
-  if (status == JitLink::success && api.cubin_size(link, &size) == JitLink::success) {
-    output.cubin.resize(size);
-    api.cubin(link, output.cubin.data());
-  }
-  output.log = fetch_text(link, api.info_log_size, api.info_log) + '\n' +
-               fetch_text(link, api.error_log_size, api.error_log);
-  return output;
+  return from_job(dispatch(jit_link()->files(), {.text = ptx, .options = std::move(words)}, stop));
 }
 
 AssemblerOutput assemble_in_driver(const std::string& ptx, const AssembleOptions& options) {

@@ -58,7 +58,7 @@ class MemoryCache {
 };
 
 MemoryCache& memory() {
-  // Never destroyed: cancelled work may still finish at exit.
+  // Never destroyed: a thread may still be building at exit.
   static auto* const cache = new MemoryCache;
   return *cache;
 }

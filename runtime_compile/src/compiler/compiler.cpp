@@ -7,7 +7,6 @@
 #include <mutex>
 
 #include "advice.hpp"
-#include "background.hpp"
 #include "cache.hpp"
 #include "logs.hpp"
 #include "minimal.hpp"
@@ -73,7 +72,11 @@ Compilation read_source(const Source& source, std::string& text) {
 
 class Compiler::State {
  public:
-  Opening open(const Source& source, const CompileOptions& options, Optimization optimization) {
+  /// For options that name none.
+  std::string own_arch = portable_arch;
+
+  Opening open(const Source& source, CompileOptions options, Optimization optimization) {
+    if (options.arch.empty()) options.arch = own_arch;
     Stopwatch stopwatch;
     std::string text;
     Opening opening{read_source(source, text), nullptr, {}};
@@ -83,7 +86,7 @@ class Compiler::State {
       result.times.read = stopwatch.lap();
       return opening;
     }
-    opening.request = std::make_shared<Request>(source, std::move(text), options, optimization);
+    opening.request = std::make_shared<Request>(source, std::move(text), std::move(options), optimization);
     Request& request = *opening.request;
     if (request.snapshot().has_questions()) {
       opening.questions_key = request.hash();
@@ -136,15 +139,16 @@ class Compiler::State {
     return result;
   }
 
-  void warm_up(const Request& request) {
+  void warm_up(const Request& request, const std::stop_token& stop) {
     in_use_ = true;
-    precompiled_.prepare(request, starts_minimal(request) ? made_minimal(request.call()) : request.call());
+    precompiled_.prepare(request, starts_minimal(request) ? made_minimal(request.call()) : request.call(),
+                         stop);
     // The first use in a process also loads each library and pages it in.
     static std::once_flag loaded;
-    std::call_once(loaded, [] {
-      const std::string ptx = run_nvrtc({.text = "__global__ void k(float* p) { *p = sinf(*p); }"}, {}).ptx;
+    std::call_once(loaded, [&] {
+      const std::string ptx = run_nvrtc({.text = "__global__ void k(float* p) { *p = sinf(*p); }"}, stop).ptx;
       for (const Optimization optimization : {Optimization::draft, Optimization::full}) {
-        (void)assemble(ptx, {.arch = default_arch, .optimization = optimization, .use_cache = false});
+        (void)assemble(ptx, {.optimization = optimization, .use_cache = false}, stop);
       }
     });
   }
@@ -214,40 +218,32 @@ Compilation with_headers(Compilation result, std::vector<InputFile> headers) {
 }  // namespace
 
 Compiler::Compiler() : state_(std::make_shared<State>()) {}
+Compiler::Compiler(const Device& device) : Compiler() { state_->own_arch = arch_for_device(device); }
 Compiler::Compiler(Compiler&&) noexcept = default;
 Compiler& Compiler::operator=(Compiler&&) noexcept = default;
-
-Compiler::~Compiler() {
-  if (state_) wait_for_abandoned_work();
-}
+Compiler::~Compiler() = default;
 
 Compilation Compiler::compile(const Source& source, const CompileOptions& options, Optimization optimization,
                               const std::stop_token& stop) {
   Opening opening = state_->open(source, options, optimization);
   if (!opening.request) return std::move(opening.result);
-  const Snapshot& snapshot = opening.request->snapshot();
-  std::vector<InputFile> known_headers = snapshot.inputs();
-  if (opening.result.from_cache) return with_headers(std::move(opening.result), std::move(known_headers));
-
-  Stopwatch stopwatch;
-  auto built =
-      result_unless_stopped([state = state_, opening, stop] { return state->build(opening, stop); }, stop);
-  if (built) return with_headers(std::move(*built), snapshot.inputs());
-  opening.result.cancelled = true;
-  opening.result.times.compile = stopwatch.lap();
-  return with_headers(std::move(opening.result), std::move(known_headers));
+  Compilation result = opening.result.from_cache ? std::move(opening.result) : state_->build(opening, stop);
+  return with_headers(std::move(result), opening.request->snapshot().inputs());
 }
 
-std::optional<Compilation> Compiler::find_cached(const Source& source, const CompileOptions& options) {
+std::optional<Compilation> Compiler::find_cached(const Source& source, const CompileOptions& options,
+                                                 std::vector<InputFile>* inputs) {
   Opening opening = state_->open(source, options, Optimization::full);
-  if (!opening.result.from_cache) return std::nullopt;
-  return with_headers(std::move(opening.result), opening.request->snapshot().inputs());
+  Compilation result = std::move(opening.result);
+  if (opening.request) result = with_headers(std::move(result), opening.request->snapshot().inputs());
+  if (result.from_cache) return result;
+  if (inputs) *inputs = std::move(result.inputs);
+  return std::nullopt;
 }
 
 void Compiler::warm_up(const Source& source, const CompileOptions& options, const std::stop_token& stop) {
   const Opening opening = state_->open(source, options, Optimization::draft);
-  if (!opening.request) return;
-  run_until_stopped([state = state_, request = opening.request] { state->warm_up(*request); }, stop);
+  if (opening.request) state_->warm_up(*opening.request, stop);
 }
 
 }  // namespace cuglow

@@ -1,12 +1,16 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <map>
+#include <memory>
 #include <stop_token>
 #include <string>
 #include <vector>
 
 namespace cuglow::compiler {
+
+class Descriptor;
 
 /// Everything that one run of NVRTC is given.
 struct NvrtcCall {
@@ -15,21 +19,35 @@ struct NvrtcCall {
   std::map<std::string, std::string> headers{};
   std::vector<std::string> options{};
   std::vector<std::string> name_expressions{};
+  /// A file in memory that holds a precompiled header, or that this call is to write one into.
+  std::shared_ptr<const Descriptor> precompiled{};
+  bool creates_precompiled = false;
+};
+
+/// Why a run did not reach its own end.
+enum class Abort {
+  none,
+  crashed,
+  /// It ran out of time or memory, so a variation of the same call is not worth trying.
+  over_limit,
 };
 
 struct NvrtcOutput {
   bool succeeded = false;
   /// Says why when it failed.
-  std::string log;
-  std::string ptx;
+  std::string log{};
+  std::string ptx{};
   /// Only when the options name a real architecture.
-  std::vector<std::byte> cubin;
-  std::map<std::string, std::string> lowered_names;
+  std::vector<std::byte> cubin{};
+  /// An expression that NVRTC gave no symbol for is left out.
+  std::map<std::string, std::string> lowered_names{};
+  Abort abort = Abort::none;
+  /// Tells apart the times that NVRTC has been loaded. A precompiled header serves only the one that made it.
+  std::uint64_t nvrtc_instance = 0;
 };
 
-/// Adds the options that keep NVRTC from touching the process's stack limit or its own cache.
+/// Runs NVRTC in a worker process, where a crash or a passed limit becomes an error in the log. After a stop
+/// request it returns at once. The texts may hold any byte but NUL. Any thread, and several at once.
 NvrtcOutput run_nvrtc(const NvrtcCall& call, const std::stop_token& stop);
-
-std::vector<const char*> c_strings(const std::vector<std::string>& strings);
 
 }  // namespace cuglow::compiler

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
+#include <thread>
 
 #include "record.hpp"
 #include "system.hpp"
@@ -23,28 +25,60 @@ NvrtcCall able_to_use_header(NvrtcCall call) {
 
 }  // namespace
 
+/// It is made on a thread of its own, so that cancelling a compile does not cancel its header: the compile
+/// that overtakes it most likely needs the same one. Destroying it does cancel.
 struct PrecompiledHeaders::Header {
-  ContentHash key;
-  std::once_flag made;
-  /// Empty if it could not be made.
-  std::optional<PrivateFile> file;
-  /// What NVRTC said of the prelude, and will not say again.
-  std::string log;
-  std::atomic<bool> has_served = false;
-
-  void make(NvrtcCall call, const std::string& prelude) {
-    if (file.emplace().path().empty()) return file.reset();
-    call.text = prelude;
+  Header(const ContentHash& content, NvrtcCall call, std::string prelude) : key(content) {
+    call.text = std::move(prelude);
     call.name_expressions.clear();
-    call.options.push_back("--create-pch=" + file->path().string());
-    // Not to be cancelled: the compile that overtook this one most likely needs the same header.
-    const NvrtcOutput output = run_nvrtc(call, {});
+    maker = std::jthread{[this, job = std::move(call)](const std::stop_token& stop) mutable {
+      try {
+        make(std::move(job), stop);
+      } catch (const std::exception&) {
+        file.reset();  // The compile goes on without it, and meets and reports the same failure.
+      }
+      const std::lock_guard lock{mutex};
+      is_made = true;
+      made.notify_all();
+    }};
+  }
+
+  void make(NvrtcCall call, const std::stop_token& stop) {
+    call.precompiled = std::make_shared<Descriptor>(create_memory_file());
+    call.creates_precompiled = true;
+    if (!*call.precompiled) return;
+    NvrtcOutput output = run_nvrtc(call, stop);
+    nvrtc_instance = output.nvrtc_instance;
     const std::size_t notice = output.log.find("\": creating precompiled header");
     log = output.log.substr(0, output.log.rfind('\n', notice) + 1);
     // A message that points into the prelude itself would give the wrong line.
-    if (!output.succeeded || notice == std::string::npos || contains(log, call.name) || !file->seal())
-      file.reset();
+    if (output.succeeded && notice != std::string::npos && !contains(log, call.name)) file = call.precompiled;
+    if (output.abort == Abort::over_limit) over_limit = std::move(output);
   }
+
+  /// False if `stop` came first.
+  bool wait_until_made(const std::stop_token& stop) {
+    std::unique_lock lock{mutex};
+    return made.wait(lock, stop, [this] { return is_made.load(); });
+  }
+
+  const ContentHash key;
+  std::mutex mutex;
+  std::condition_variable_any made;
+  std::atomic<bool> is_made = false;
+  std::atomic<bool> has_served = false;
+
+  // These are read only once it is made.
+  /// Null if it could not be made.
+  std::shared_ptr<const Descriptor> file;
+  std::uint64_t nvrtc_instance = 0;
+  /// What NVRTC said of the prelude, and will not say again.
+  std::string log;
+  /// Set if the prelude alone ran out of time or memory, which the whole source would then do too.
+  std::optional<NvrtcOutput> over_limit;
+
+  /// Last, so that the thread has ended before anything that it uses is destroyed.
+  std::jthread maker;
 };
 
 void PrecompiledHeaders::observe(const Snapshot& snapshot) {
@@ -55,9 +89,9 @@ void PrecompiledHeaders::observe(const Snapshot& snapshot) {
   }
 }
 
-void PrecompiledHeaders::prepare(const Request& request, const NvrtcCall& call) {
+void PrecompiledHeaders::prepare(const Request& request, const NvrtcCall& call, const std::stop_token& stop) {
   Prelude prelude;
-  obtain(request, call, prelude);
+  if (const auto header = obtain(request, call, prelude)) header->wait_until_made(stop);
 }
 
 std::optional<NvrtcOutput> PrecompiledHeaders::run(const Request& request, const NvrtcCall& call,
@@ -65,26 +99,40 @@ std::optional<NvrtcOutput> PrecompiledHeaders::run(const Request& request, const
   const auto start = std::chrono::steady_clock::now();
   Prelude prelude;
   const auto header = obtain(request, call, prelude);
+  if (!header) return std::nullopt;
+  const bool is_made = header->wait_until_made(stop);
   making_time += std::chrono::steady_clock::now() - start;
-  if (!header || !header->file) return std::nullopt;
-  if (stop.stop_requested()) return NvrtcOutput{};
+  if (!is_made) return NvrtcOutput{};
+  if (header->over_limit) {
+    // The limit may be raised, or the machine be less busy next time.
+    const std::lock_guard lock{mutex_};
+    newest_first_.remove(header);
+    return header->over_limit;
+  }
+  if (!header->file) return std::nullopt;
 
   NvrtcCall quick = able_to_use_header(call);
-  quick.options.push_back("--use-pch=" + header->file->path().string());
+  quick.precompiled = header->file;
   for (auto& [index, text] : prelude.remainders) {
     (index == 0 ? quick.text : quick.headers[request.snapshot().files()[index].name]) = std::move(text);
   }
   NvrtcOutput output = run_nvrtc(quick, stop);
-  if (contains(output.log, "\": using precompiled header") || stop.stop_requested()) {
-    if (!stop.stop_requested()) header->has_served = true;
+  if (stop.stop_requested() && !output.succeeded) return NvrtcOutput{};
+  if (output.abort == Abort::over_limit) return output;
+  // In case the header caused the crash, the plain compile decides.
+  if (output.abort == Abort::crashed) return std::nullopt;
+  if (contains(output.log, "\": using precompiled header")) {
+    header->has_served = true;
     output.log.insert(0, header->log);
     return output;
   }
-  // One that has served is worth making again if another user of NVRTC has moved the heap that it was made
-  // for. If the options are at fault, a new one would be refused too, at the cost of two parses each time.
+  // It is worth making again if NVRTC has been loaded anew, or if it has served before, since another user of
+  // NVRTC in this process can move the heap that it was made for. If the options are at fault, a new one
+  // would be refused too, at the cost of two parses each time.
+  const bool has_moved = header->has_served || header->nvrtc_instance != output.nvrtc_instance;
   const std::lock_guard lock{mutex_};
   newest_first_.remove(header);
-  if (!header->has_served || contains(output.log, "options do not match")) refused_.insert(header->key);
+  if (!has_moved || contains(output.log, "options do not match")) refused_.insert(header->key);
   return std::nullopt;
 }
 
@@ -93,9 +141,8 @@ std::shared_ptr<PrecompiledHeaders::Header> PrecompiledHeaders::obtain(const Req
                                                                        Prelude& prelude) {
   if (!nvrtc().info.supports_precompiled_headers) return nullptr;
   const Snapshot& snapshot = request.snapshot();
-  std::unique_lock lock{mutex_};
+  const std::lock_guard lock{mutex_};
   prelude = plan_prelude(snapshot, edited_);
-  if (prelude.text.empty()) return nullptr;
 
   // A draft, a full build and a bare parse share the header.
   std::vector<std::string> options = call.options;
@@ -104,20 +151,21 @@ std::shared_ptr<PrecompiledHeaders::Header> PrecompiledHeaders::obtain(const Req
   std::set<ContentHash> contents{snapshot.forced().rewritten_hash()};
   for (const std::size_t index : prelude.files) contents.insert(snapshot.files()[index].rewritten_hash());
   const ContentHash key = RecordWriter{}(call.name, options, prelude.text, contents).hash();
-  if (refused_.contains(key)) return nullptr;
+  // An unfinished header that no compile waits for any more may be a runaway, which would go on to its limit.
+  newest_first_.remove_if([&](const std::shared_ptr<Header>& header) {
+    return header->key != key && !header->is_made && header.use_count() == 1;
+  });
+  if (prelude.text.empty() || refused_.contains(key)) return nullptr;
 
   const auto found = std::find_if(newest_first_.begin(), newest_first_.end(),
                                   [&](const auto& header) { return header->key == key; });
   if (found != newest_first_.end()) {
     newest_first_.splice(newest_first_.begin(), newest_first_, found);
   } else {
-    newest_first_.emplace_front(std::make_shared<Header>())->key = key;
+    newest_first_.push_front(std::make_shared<Header>(key, able_to_use_header(call), prelude.text));
     if (newest_first_.size() > headers_kept) newest_first_.pop_back();
   }
-  std::shared_ptr<Header> header = newest_first_.front();
-  lock.unlock();
-  std::call_once(header->made, [&] { header->make(able_to_use_header(call), prelude.text); });
-  return header;
+  return newest_first_.front();
 }
 
 }  // namespace cuglow::compiler

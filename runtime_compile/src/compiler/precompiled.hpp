@@ -1,7 +1,7 @@
 #pragma once
 
 // NVRTC uses a precompiled header without checking that the files in it are unchanged. So each is made for
-// one exact prelude, is found by the hash of all that it holds, and is never seen by another process.
+// one exact prelude, is found by the hash of all that it holds, and lives in a file with no name.
 
 #include <list>
 #include <map>
@@ -24,7 +24,7 @@ class PrecompiledHeaders {
   void observe(const Snapshot& snapshot);
 
   /// Makes the header that `call` can use, unless it is there.
-  void prepare(const Request& request, const NvrtcCall& call);
+  void prepare(const Request& request, const NvrtcCall& call, const std::stop_token& stop = {});
 
   /// As run_nvrtc, only sooner. Empty when no precompiled header can serve.
   std::optional<NvrtcOutput> run(const Request& request, const NvrtcCall& call, Milliseconds& making_time,
@@ -33,6 +33,7 @@ class PrecompiledHeaders {
  private:
   struct Header;
 
+  /// Finds the header for `call`, or starts making it. Null when there can be none.
   std::shared_ptr<Header> obtain(const Request& request, const NvrtcCall& call, Prelude& prelude);
 
   std::mutex mutex_;

@@ -1,10 +1,12 @@
 #pragma once
 
-// Values as bytes, for cache keys and entries. One list of fields serves both directions.
+// Values as bytes, for cache keys, cache entries and messages to the workers.
+// One list of fields serves both directions.
 
 #include <cuglow/assembler.hpp>
 
 #include <cstring>
+#include <iterator>
 #include <map>
 #include <optional>
 #include <string>
@@ -15,7 +17,7 @@
 namespace cuglow::compiler {
 
 /// Raise it when a list of fields changes, or when the same inputs should give another result.
-inline constexpr int record_version = 1;
+inline constexpr int record_version = 3;
 
 template <class T, class Like>
 concept MaybeConst = std::is_same_v<std::remove_const_t<T>, Like>;
@@ -74,7 +76,7 @@ class RecordReader {
   template <class T>
   static std::optional<T> read(std::string_view bytes) {
     RecordReader reader{bytes};
-    T value;
+    T value{};
     reader(value);
     return reader.intact_ && reader.rest_.empty() ? std::optional{std::move(value)} : std::nullopt;
   }
@@ -116,7 +118,7 @@ class RecordReader {
   void get(std::map<std::string, std::string>& map) {
     std::vector<std::pair<std::string, std::string>> entries;
     get(entries);
-    map.insert(entries.begin(), entries.end());
+    map.insert(std::move_iterator{entries.begin()}, std::move_iterator{entries.end()});
   }
 
   std::string_view rest_;

@@ -60,7 +60,7 @@ Request::Request(const Source& source, std::string text, CompileOptions options,
 
 std::vector<std::string> Request::parsing_options() const {
   const CompilerInfo& info = nvrtc().info;
-  std::string arch = options_.arch.empty() ? std::string{default_arch} : options_.arch;
+  std::string arch = options_.arch.empty() ? std::string{portable_arch} : options_.arch;
   if (arch.starts_with("sm_")) arch.replace(0, 2, "compute");
 
   // nvcc accepts the unmarked functions and tables of a header that the host shares; so does -default-device.

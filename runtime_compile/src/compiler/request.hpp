@@ -11,9 +11,6 @@
 
 namespace cuglow::compiler {
 
-/// The oldest that every supported NVRTC takes without a warning.
-inline constexpr const char* default_arch = "sm_75";
-
 inline constexpr const char* draft_option = "--Ofast-compile=max";
 inline constexpr const char* parse_only_option = "--fdevice-syntax-only";
 

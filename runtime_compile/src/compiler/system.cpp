@@ -1,6 +1,7 @@
 #include "system.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -40,6 +41,27 @@ std::error_code read_all(int file, FileContent& content) {
   return make_error_code(std::errc::file_too_large);
 }
 
+constexpr std::string_view temporary_folder_prefix = "cuglow-precompiling-";
+
+/// Empty if the folder is in use, or is not this user's own. The lock ends with the process that holds it.
+Descriptor lock_folder(const std::filesystem::path& path) {
+  Descriptor folder{open(path.c_str(), O_RDONLY | O_CLOEXEC | O_DIRECTORY | O_NOFOLLOW)};
+  struct stat status {};
+  const bool is_ours = folder && fstat(folder.number(), &status) == 0 && status.st_uid == geteuid();
+  return is_ours && flock(folder.number(), LOCK_EX | LOCK_NB) == 0 ? std::move(folder) : Descriptor{};
+}
+
+void remove_abandoned_folders(const std::filesystem::path& parent) {
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry{parent, error}, end; !error && entry != end;
+       entry.increment(error)) {
+    if (!entry->path().filename().native().starts_with(temporary_folder_prefix)) continue;
+    std::error_code ignored;
+    if (const Descriptor lock = lock_folder(entry->path()))
+      std::filesystem::remove_all(entry->path(), ignored);
+  }
+}
+
 }  // namespace
 
 FileContent read_file(const std::filesystem::path& path) {
@@ -51,55 +73,52 @@ FileContent read_file(const std::filesystem::path& path) {
   return content;
 }
 
-bool replace_file(const std::filesystem::path& path, std::string_view bytes) {
-  std::string temporary = path.string() + ".XXXXXX";
-  const int file = mkostemp(temporary.data(), O_CLOEXEC);
-  if (file < 0) return false;
+bool write_all(int file, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = write(file, bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) break;
+    if (count < 0 && errno != EINTR) return false;
     if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
-  }
-  if (close(file) == 0 && bytes.empty() && rename(temporary.c_str(), path.c_str()) == 0) return true;
-  unlink(temporary.c_str());
-  return false;
-}
-
-PrivateFile::PrivateFile() {
-  std::error_code error;
-  std::string folder = (std::filesystem::temp_directory_path(error) / "cuglow-XXXXXX").string();
-  if (error || !mkdtemp(folder.data())) return;
-  folder_ = absolute_path(folder);
-  path_ = folder_ / "private";
-}
-
-PrivateFile::~PrivateFile() {
-  if (descriptor_ >= 0) close(descriptor_);
-  remove_folder();
-}
-
-bool PrivateFile::seal() {
-  const int written = open(path_.c_str(), O_RDONLY | O_CLOEXEC);
-  if (written < 0) return false;
-  // Into memory, since not every file system lets a deleted file be opened again.
-  descriptor_ = memfd_create("cuglow", MFD_CLOEXEC);
-  ssize_t count = 1;
-  while (count > 0) count = sendfile(descriptor_, written, nullptr, max_file_bytes);
-  close(written);
-
-  const std::string nameless = "/proc/self/fd/" + std::to_string(descriptor_);
-  if (count == 0 && access(nameless.c_str(), R_OK) == 0) {
-    remove_folder();
-    path_ = nameless;
-  } else if (descriptor_ >= 0) {
-    close(std::exchange(descriptor_, -1));
   }
   return true;
 }
 
-void PrivateFile::remove_folder() {
+bool replace_file(const std::filesystem::path& path, std::string_view bytes) {
+  std::string temporary = path.string() + ".XXXXXX";
+  const int file = mkostemp(temporary.data(), O_CLOEXEC);
+  if (file < 0) return false;
+  const bool written = write_all(file, bytes);
+  if (close(file) == 0 && written && rename(temporary.c_str(), path.c_str()) == 0) return true;
+  unlink(temporary.c_str());
+  return false;
+}
+
+Descriptor create_memory_file() { return Descriptor{memfd_create("cuglow", MFD_CLOEXEC)}; }
+
+bool copy_into(const Descriptor& destination, const std::filesystem::path& source) {
+  const Descriptor file{open(source.c_str(), O_RDONLY | O_CLOEXEC)};
+  ssize_t count = 1;
+  while (count > 0) count = sendfile(destination.number(), file.number(), nullptr, max_file_bytes);
+  return count == 0;
+}
+
+TemporaryFolder::TemporaryFolder() {
+  std::error_code error;
+  const std::filesystem::path parent = std::filesystem::temp_directory_path(error);
+  if (error) return;
+  remove_abandoned_folders(parent);
+  // Until the new folder is locked another process can take it for abandoned, so it may take a second try.
+  for (int tries = 3; tries > 0 && path_.empty(); --tries) {
+    std::string folder = absolute_path(parent / temporary_folder_prefix).string() + "XXXXXX";
+    if (!mkdtemp(folder.data())) return;
+    lock_ = lock_folder(folder);
+    if (lock_ && std::filesystem::exists(folder, error)) path_ = folder;
+    if (!lock_) std::filesystem::remove(folder, error);
+  }
+}
+
+TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
-  if (!folder_.empty()) std::filesystem::remove_all(std::exchange(folder_, {}), ignored);
+  if (!path_.empty()) std::filesystem::remove_all(path_, ignored);
 }
 
 std::filesystem::path absolute_path(const std::filesystem::path& path) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The compiler's calls to the operating system.
+// The compiler's calls to the operating system, apart from those that run the workers (see worker/).
 
 #include <cstddef>
 #include <cstdint>
@@ -9,6 +9,8 @@
 #include <string_view>
 #include <system_error>
 #include <utility>
+
+#include "worker/descriptor.hpp"
 
 namespace cuglow::compiler {
 
@@ -29,26 +31,29 @@ FileContent read_file(const std::filesystem::path& path);
 /// Readers see the old file or the new one, never a part. The folder must exist.
 bool replace_file(const std::filesystem::path& path, std::string_view bytes);
 
-/// A file that someone else writes, and that then has no name: no other process can find it, and it goes
-/// with this one however that ends.
-class PrivateFile {
- public:
-  PrivateFile();
-  PrivateFile(const PrivateFile&) = delete;
-  PrivateFile& operator=(const PrivateFile&) = delete;
-  ~PrivateFile();
+/// False if the file took less than all of `bytes`.
+bool write_all(int file, std::string_view bytes);
 
-  /// Where to write it and, after seal(), where to read it. Empty when there is no temporary folder.
+/// A file with no name, which goes with this process however that ends. Empty if it cannot be made.
+Descriptor create_memory_file();
+
+/// Appends the whole of the file at `source`.
+bool copy_into(const Descriptor& destination, const std::filesystem::path& source);
+
+/// A folder that is locked while it is in use. Making one removes those that killed processes left behind.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  /// Empty if the system has nowhere to put one.
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  /// False if it was not written.
-  bool seal();
 
  private:
-  void remove_folder();
-
-  std::filesystem::path folder_;
   std::filesystem::path path_;
-  int descriptor_ = -1;
+  Descriptor lock_;
 };
 
 /// Drops "." but keeps "..", whose meaning depends on symbolic links.

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 #include <cuglow/detail/shared_library.hpp>
+#include <cuglow/device.hpp>
+#include <cuglow/driver.hpp>
 #include <cuglow/error.hpp>
 
 #include <algorithm>
@@ -20,8 +22,7 @@ using detail::SharedLibrary;
 
 constexpr const char* install_remedy =
     "Install NVRTC 12.0 or later (it is part of the CUDA toolkit), then set CUDA_HOME to the toolkit's "
-    "folder "
-    "or CUGLOW_NVRTC_LIBRARY to libnvrtc.so.";
+    "folder or CUGLOW_NVRTC_LIBRARY to libnvrtc.so";
 
 /// In order of preference. The empty folder stands for the system loader's own search.
 std::vector<fs::path> library_folders() {
@@ -37,10 +38,28 @@ std::vector<fs::path> library_folders() {
   return folders;
 }
 
-SharedLibrary open_first(const std::vector<fs::path>& folders, std::string_view stem) {
-  for (const fs::path& folder : folders) {
-    for (const char* suffix : {".so.13", ".so.12", ".so"}) {
-      if (auto library = SharedLibrary::open((folder / stem).string() + suffix)) return library;
+/// The newest CUDA that the driver runs, such as 12040 for 12.4. Empty unless this process has loaded a
+/// driver: one that only compiles may be doing so for another machine.
+std::optional<int> version_of_loaded_driver() {
+  const std::string named = environment("CUGLOW_CUDA_LIBRARY");
+  if (!SharedLibrary::already_open(named.empty() ? "libcuda.so.1" : named.c_str())) return std::nullopt;
+  try {
+    return driver_info().version;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+/// Takes the first library of CUDA `major` if that is given and there is one, or else the first of any.
+SharedLibrary open_first(const std::vector<fs::path>& folders, std::string_view stem,
+                         std::optional<int> major) {
+  std::vector<std::vector<std::string>> rounds{{".so.13", ".so.12", ".so"}};
+  if (major) rounds.insert(rounds.begin(), {fmt::format(".so.{}", *major)});
+  for (const std::vector<std::string>& suffixes : rounds) {
+    for (const fs::path& folder : folders) {
+      for (const std::string& suffix : suffixes) {
+        if (auto library = SharedLibrary::open((folder / stem).string() + suffix)) return library;
+      }
     }
   }
   return {};
@@ -52,9 +71,12 @@ SharedLibrary open_nvrtc() {
     throw Error{ErrorCode::no_compiler, "loading NVRTC",
                 fmt::format("CUGLOW_NVRTC_LIBRARY names a file that cannot be loaded: {}",
                             SharedLibrary::open(named).failure()),
-                "Set it to the path of libnvrtc.so, or unset it."};
+                "Set it to the path of libnvrtc.so, or unset it"};
   }
-  if (auto library = open_first(library_folders(), "libnvrtc")) return library;
+  // A driver runs code from its own major version of CUDA and from earlier ones, but not from a later one.
+  const std::optional<int> driver_version = version_of_loaded_driver();
+  const auto needed = driver_version && *driver_version < 13000 ? std::optional{12} : std::nullopt;
+  if (auto library = open_first(library_folders(), "libnvrtc", needed)) return library;
   throw Error{ErrorCode::no_compiler, "loading NVRTC",
               "libnvrtc.so is not under CUDA_HOME, CUDA_PATH, CONDA_PREFIX, /usr/local/cuda or /opt/cuda, "
               "nor on the loader's path",
@@ -110,10 +132,9 @@ void describe(const SharedLibrary& library, Nvrtc& api) {
   CompilerInfo& info = api.info;
   info.library = real_path(library.path());
   int count = 0;
-  if (!look_up(library, "nvrtcVersion", version) || version(&info.major, &info.minor) != Nvrtc::success ||
+  if (!look_up(library, "nvrtcVersion", version) || version(&info.major, &info.minor) != 0 ||
       !api.at_least(12, 0) || !look_up(library, "nvrtcGetNumSupportedArchs", arch_count) ||
-      !look_up(library, "nvrtcGetSupportedArchs", archs) || arch_count(&count) != Nvrtc::success ||
-      count <= 0) {
+      !look_up(library, "nvrtcGetSupportedArchs", archs) || arch_count(&count) != 0 || count <= 0) {
     throw Error{ErrorCode::no_compiler, "loading NVRTC",
                 fmt::format("{} is not NVRTC 12.0 or later", info.library.string()), install_remedy};
   }
@@ -123,7 +144,7 @@ void describe(const SharedLibrary& library, Nvrtc& api) {
   info.include_dirs = find_include_dirs(info.library);
   info.supports_drafts = api.at_least(12, 9);
   info.supports_precompiled_headers = api.at_least(12, 8);
-  info.supports_cancelling = look_up(library, "nvrtcSetFlowCallback", api.set_flow_callback);
+  info.supports_cancelling = library.find<void (*)()>("nvrtcSetFlowCallback") != nullptr;
 
   api.identity = stamp(info.library);
   for (const fs::path& folder : info.include_dirs) {
@@ -134,55 +155,53 @@ void describe(const SharedLibrary& library, Nvrtc& api) {
   }
 }
 
-Nvrtc load_nvrtc() {
-  const SharedLibrary library = open_nvrtc();
-  Nvrtc api;
-  describe(library, api);
-  look_up(library, "nvrtcCreateProgram", api.create);
-  look_up(library, "nvrtcDestroyProgram", api.destroy);
-  look_up(library, "nvrtcCompileProgram", api.compile);
-  look_up(library, "nvrtcGetPTXSize", api.ptx_size);
-  look_up(library, "nvrtcGetPTX", api.ptx);
-  look_up(library, "nvrtcGetCUBINSize", api.cubin_size);
-  look_up(library, "nvrtcGetCUBIN", api.cubin);
-  look_up(library, "nvrtcGetProgramLogSize", api.log_size);
-  look_up(library, "nvrtcGetProgramLog", api.log);
-  look_up(library, "nvrtcAddNameExpression", api.add_name_expression);
-  look_up(library, "nvrtcGetLoweredName", api.lowered_name);
-  look_up(library, "nvrtcGetErrorString", api.error_string);
+fs::path find_builtins(const CompilerInfo& info) {
+  const std::string name =
+      fmt::format("libnvrtc-builtins{}.so.{}.{}",
+                  contains(info.library.filename().native(), ".alt.") ? ".alt" : "", info.major, info.minor);
+  for (const fs::path& folder : {info.library.parent_path(), fs::path{}}) {
+    if (const auto library = SharedLibrary::open((folder / name).string())) return real_path(library.path());
+  }
+  throw Error{ErrorCode::no_compiler, "loading NVRTC",
+              fmt::format("{} needs {}, which is neither beside it nor on the loader's path",
+                          info.library.string(), name),
+              "Copy that file from the same CUDA toolkit, or install NVRTC again"};
+}
 
-  // NVRTC opens this by its bare name, which fails off the loader's path unless it is loaded already.
-  const std::string builtins = fmt::format("libnvrtc-builtins.so.{}.{}", api.info.major, api.info.minor);
-  SharedLibrary::open((api.info.library.parent_path() / builtins).string());
+Nvrtc load_nvrtc() {
+  Nvrtc api;
+  describe(open_nvrtc(), api);
+  api.builtins = find_builtins(api.info);
   return api;
 }
 
 std::optional<JitLink> load_jit_link() {
   std::vector<fs::path> folders = library_folders();
+  std::optional<int> major;
   if (const Nvrtc* compiler = find_nvrtc()) {
     const fs::path beside = compiler->info.library.parent_path();
     folders.insert(folders.begin(), {beside, beside / "../../nvjitlink/lib"});
+    major = compiler->info.major;
   }
   const std::string named = environment("CUGLOW_NVJITLINK_LIBRARY");
   const SharedLibrary library =
-      named.empty() ? open_first(folders, "libnvJitLink") : SharedLibrary::open(named);
-
+      named.empty() ? open_first(folders, "libnvJitLink", major) : SharedLibrary::open(named);
   // The names without a version came after 12.0.
-  const auto find = [&](std::string_view name, auto& function) {
-    return look_up(library, fmt::format("nvJitLink{}", name), function) ||
-           look_up(library, fmt::format("__nvJitLink{}_12_0", name), function);
-  };
-  JitLink api;
-  if (!(find("Create", api.create) && find("Destroy", api.destroy) && find("AddData", api.add_data) &&
-        find("Complete", api.complete) && find("GetLinkedCubinSize", api.cubin_size) &&
-        find("GetLinkedCubin", api.cubin) && find("GetErrorLogSize", api.error_log_size) &&
-        find("GetErrorLog", api.error_log) && find("GetInfoLogSize", api.info_log_size) &&
-        find("GetInfoLog", api.info_log))) {
+  if (!library.find<void (*)()>("nvJitLinkCreate") && !library.find<void (*)()>("__nvJitLinkCreate_12_0"))
     return std::nullopt;
-  }
-  api.library = real_path(library.path());
-  api.identity = stamp(api.library);
-  return api;
+  const fs::path path = real_path(library.path());
+  return JitLink{path, stamp(path)};
+}
+
+void require_driver_for(const CompilerInfo& info) {
+  const std::optional<int> version = version_of_loaded_driver();
+  if (!version || *version / 1000 >= info.major) return;
+  throw Error{
+      ErrorCode::no_compiler, "arch_for_device",
+      fmt::format("{} is NVRTC {}.{}, whose code cannot run on this driver for CUDA {}.{}",
+                  info.library.string(), info.major, info.minor, *version / 1000, *version % 1000 / 10),
+      fmt::format("Update the NVIDIA driver{}, or install a CUDA {} toolkit and set CUDA_HOME to it",
+                  info.major == 13 ? " to version 580 or later" : "", *version / 1000)};
 }
 
 }  // namespace
@@ -210,12 +229,13 @@ const JitLink* jit_link() {
 namespace cuglow {
 
 const CompilerInfo& compiler_info() {
-  static const CompilerInfo info = [] {
+  // Never destroyed, since a build may still be running at exit.
+  static const CompilerInfo* const info = new CompilerInfo{[] {
     CompilerInfo found = compiler::nvrtc().info;
     if (const auto* assembler = compiler::jit_link()) found.assembler_library = assembler->library;
     return found;
-  }();
-  return info;
+  }()};
+  return *info;
 }
 
 std::string arch_for_device(int major, int minor) {
@@ -225,9 +245,15 @@ std::string arch_for_device(int major, int minor) {
     throw Error{ErrorCode::unsupported_device, "arch_for_device",
                 fmt::format("the GPU is sm_{}{}, and NVRTC {}.{} compiles for sm_{} and later", major, minor,
                             info.major, info.minor, info.archs.front()),
-                "Install an older CUDA toolkit (CUDA 12 goes back to sm_50), and set CUDA_HOME to it."};
+                "Install an older CUDA toolkit (CUDA 12 goes back to sm_50), and set CUDA_HOME to it"};
   }
+  compiler::require_driver_for(info);
   return fmt::format("sm_{}", *std::prev(newer));
+}
+
+std::string arch_for_device(const Device& device) {
+  const int capability = device.compute_capability();
+  return arch_for_device(capability / 10, capability % 10);
 }
 
 }  // namespace cuglow

@@ -34,10 +34,13 @@ Pipeline::Pipeline(const ContextRef& context, const LiveOptions& options)
 
 void Pipeline::run(const Job& job, const Listener& listener) try {
   const auto& [source, options] = job.recipe;
-  if (auto cached = compiler_.find_cached(source, options)) {
+  std::vector<InputFile> inputs;
+  if (auto cached = compiler_.find_cached(source, options, &inputs)) {
     attempt(job, Step::only, std::move(*cached), listener);
     return;
   }
+  // The files are watched from now on, so that a save can overtake a compile that would never end.
+  listener.inputs_known(std::move(inputs));
   using Plan = DraftPolicy::Plan;
   const bool can_draft = drafts_ && !source.is_ptx() && compiler_info().supports_drafts;
   const Plan plan = can_draft ? draft_policy_.plan() : Plan::no_draft;

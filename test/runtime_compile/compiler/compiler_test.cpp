@@ -4,6 +4,8 @@
 #include <thread>
 
 #include "compiling.hpp"
+#include "support/host.hpp"
+#include "support/live.hpp"
 #include "support/process.hpp"
 
 using namespace cuglow;
@@ -46,6 +48,28 @@ TEST_CASE("the default architecture has double atomics, and the oldest draws no 
   const Compilation oldest =
       compile_text("__global__ void k() {}", {.arch = "sm_" + std::to_string(compiler_info().archs.front())});
   CHECK((oldest && oldest.diagnostics.empty()));
+}
+
+TEST_CASE("an empty architecture is that of the device given, in a Compiler as in a LiveProgram", "[gpu]") {
+  const Host host;
+  const Source source = Source::memory("k.cu", "__global__ void k() {}");
+  LiveProgram live{host.gpu, source};
+  next_swap(live);
+  const std::string target{live.build()->ptx.target};
+  CHECK(target == arch_for_device(host.gpu.device()));
+
+  Compiler compiler{host.gpu.device()};
+  CHECK_CONTAINS(compiler.compile(source).ptx, ".target " + target);
+  CHECK_CONTAINS(compiler.compile(source, {.arch = "sm_86"}).ptx, ".target sm_86");
+}
+
+TEST_CASE("PTX is assembled for its own target unless another is named") {
+  const std::string ptx = compile_text("__global__ void k() {}", {.arch = "sm_86"}).ptx;
+  const Assembly own = assemble(ptx, {});
+  REQUIRE(own);
+  CHECK(own.cubin == assemble(ptx, {.arch = "sm_86"}).cubin);
+  CHECK(own.cubin != assemble(ptx, {.arch = "sm_90"}).cubin);
+  CHECK_CONTAINS(messages(assemble(".version 7.0\n", {}).diagnostics), ".target");
 }
 
 TEST_CASE("a bad option is a diagnostic") {

@@ -24,6 +24,17 @@ std::string prelude_of(const std::string& text, const std::set<std::string>& edi
   return prelude.substr(0, prelude.find("#pragma nv_hdrstop"));
 }
 
+/// Each precompiled header is a file in memory that stays open.
+std::set<ino_t> header_files() {
+  std::set<ino_t> files;
+  for (const auto& entry : std::filesystem::directory_iterator{"/proc/self/fd"}) {
+    struct stat status {};
+    if (read_symlink(entry).string().starts_with("/memfd:cuglow") && stat(entry.path().c_str(), &status) == 0)
+      files.insert(status.st_ino);
+  }
+  return files;
+}
+
 }  // namespace
 
 TEST_CASE("the prelude ends at the last heavy include before any code") {
@@ -68,46 +79,61 @@ TEST_CASE("precompiling leaves no file behind, and can do without a temporary fo
   const Folder folder;
   const Folder temporary;
   const std::string place = GENERATE("", "absent");
+  const std::string in_process = GENERATE("0", "1");
   const Finished child =
       run({.words = {program("compile-once"), folder.write("k.cu", "#include <cstdint>"), "draft"},
-           .environment = {"TMPDIR=" + (temporary / place).string()}});
+           .environment = {"TMPDIR=" + (temporary / place).string(), "CUGLOW_IN_PROCESS=" + in_process}});
   CHECK(child.out.starts_with("compiled"));
   CHECK(std::filesystem::is_empty(temporary.path()));
 }
 
+TEST_CASE("a host that precompiles in its own process removes what a killed one left behind") {
+  SKIP_UNLESS(compiler_info().supports_precompiled_headers, "needs NVRTC 12.8");
+  const Folder folder;
+  const Folder temporary;
+  const auto left_behind = temporary.write("cuglow-precompiling-killed/header", "half of a header");
+  const auto unrelated = temporary.write("cuglow-notes/header", "not ours");
+  const Finished child =
+      run({.words = {program("compile-once"), folder.write("k.cu", "#include <cstdint>"), "draft"},
+           .environment = {"TMPDIR=" + temporary.path().string(), "CUGLOW_IN_PROCESS=1"}});
+  CHECK(child.out.starts_with("compiled"));
+  CHECK_FALSE(exists(left_behind.parent_path()));
+  CHECK(exists(unrelated));
+}
+
+TEST_CASE("a precompiled header serves a worker other than the one that made it") {
+  SKIP_UNLESS(compiler_info().supports_precompiled_headers, "needs NVRTC 12.8");
+  const Source source = Source::memory("k.cu", "#include <cstdint>\n__device__ int32_t n = 1;");
+  Compiler compiler;
+  REQUIRE(compiler.compile(source, {.use_cache = false}, Optimization::draft));
+  const std::set<ino_t> first = header_files();
+  REQUIRE(first.size() == 1);
+  set_worker_options(worker_options());  // This ends the idle workers.
+  CHECK(outcome(compiler.compile(source, {.use_cache = false}, Optimization::draft)) == "n = 1; ");
+  // A header that NVRTC refuses is dropped.
+  CHECK(header_files() == first);
+}
+
 TEST_CASE("headers are precompiled once, and editing the rest of a header keeps them") {
   SKIP_UNLESS(compiler_info().supports_precompiled_headers, "needs NVRTC 12.8");
-  // Each precompiled header is a file that stays open, so a new one shows as a new descriptor.
-  const auto open_files = [] {
-    return std::distance(std::filesystem::directory_iterator{"/proc/self/fd"}, {});
-  };
   CompileOptions options{.headers = headers, .use_cache = false};
   const Source source = Source::memory("k.cu", "#include \"common.h\"");
-  const auto before = open_files();
+  std::set<ino_t> all_seen;
   {
     Compiler compiler;
     for (const char* name : {"a", "b", "c"}) {
       options.headers["common.h"] =
           "#pragma once\n#include <cstdint>\n__device__ int32_t " + std::string{name} + " = 1;";
       CHECK(outcome(compiler.compile(source, options, Optimization::draft)) == std::string{name} + " = 1; ");
-      CHECK(open_files() == before + 1);
+      all_seen.merge(header_files());
     }
   }
-  CHECK(open_files() == before);
+  CHECK(all_seen.size() == 1);
+  CHECK(header_files().empty());
 }
 
 TEST_CASE("drafts, full builds and questions about types all use one precompiled header") {
   SKIP_UNLESS(compiler_info().supports_precompiled_headers, "needs NVRTC 12.8");
-  const auto header_files = [] {
-    std::set<ino_t> files;
-    for (const auto& entry : std::filesystem::directory_iterator{"/proc/self/fd"}) {
-      struct stat status {};
-      if (read_symlink(entry).string().starts_with("/memfd:cuglow") &&
-          stat(entry.path().c_str(), &status) == 0)
-        files.insert(status.st_ino);
-    }
-    return files;
-  };
   const CompileOptions options{.use_cache = false};
   const Source source = Source::memory("k.cu", "#include <cstdint>\n__device__ int32_t cells[4];");
   Compiler compiler;

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "descriptor.hpp"
+
+namespace cuglow::compiler {
+
+using Deadline = std::chrono::steady_clock::time_point;
+
+struct Message {
+  std::string bytes;
+  std::vector<Descriptor> files;
+};
+
+/// One end of a connection between two processes. It carries whole messages, and never raises SIGPIPE.
+class Channel {
+ public:
+  static constexpr std::size_t max_files = 2;
+
+  Channel() = default;
+  explicit Channel(Descriptor socket) noexcept : socket_(std::move(socket)) {}
+  /// Both ends of a new connection. Throws std::system_error.
+  static std::pair<Channel, Channel> connected_pair();
+
+  [[nodiscard]] int number() const noexcept { return socket_.number(); }
+
+  /// The receiver gets its own descriptors for `files`. False if the connection or the time ended first.
+  bool send(std::string_view bytes, std::span<const int> files = {},
+            Deadline deadline = Deadline::max()) const;
+  /// Empty if the connection ended first, or if no message had begun to arrive by the deadline.
+  [[nodiscard]] std::optional<Message> receive(Deadline deadline = Deadline::max()) const;
+  /// Whether a message has come or the connection has ended. Does not wait.
+  [[nodiscard]] bool has_news() const;
+
+  /// Ends the connection, even if a forked process holds a copy of this end. It wakes a thread that is
+  /// waiting in send() or receive().
+  void hang_up() const noexcept;
+
+ private:
+  [[nodiscard]] bool can_retry(short event, Deadline deadline) const;
+  bool send_all(std::string_view bytes, std::span<const int> files, Deadline deadline) const;
+  bool receive_all(std::span<char> bytes, std::vector<Descriptor>& files, Deadline deadline) const;
+
+  Descriptor socket_;
+};
+
+}  // namespace cuglow::compiler

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string_view>
+
+namespace cuglow::compiler {
+
+/// The executable that is built from the folder program/.
+std::string_view worker_image();
+
+}  // namespace cuglow::compiler

@@ -1,0 +1,82 @@
+#include "pool.hpp"
+
+#include <atomic>
+#include <memory>
+#include <stdexcept>
+
+#include "compiler/toolkit.hpp"
+#include "spawn.hpp"
+
+namespace cuglow::compiler {
+namespace {
+
+/// A reload runs two jobs at once, and may overtake another that does the same.
+constexpr std::size_t max_idle_workers = 4;
+
+std::atomic<std::uint64_t> servers_started = 0;
+
+}  // namespace
+
+WorkerPool& WorkerPool::of_this_process() {
+  // Never destroyed, since the host's threads may compile while it exits. After a fork the parent's pool is
+  // left untouched: its workers are the parent's, and one of the parent's threads may have held its mutex.
+  static std::atomic<WorkerPool*> current = nullptr;
+  WorkerPool* pool = current;
+  if (pool && pool->process_ == getpid()) return *pool;
+  auto fresh = std::make_unique<WorkerPool>();
+  return current.compare_exchange_strong(pool, fresh.get()) ? *fresh.release() : *pool;
+}
+
+Worker WorkerPool::take() {
+  const std::lock_guard lock{mutex_};
+  // An idle worker says nothing, so news from one means that it has been killed.
+  std::erase_if(idle_,
+                [](const Worker& worker) { return worker.jobs.has_news() || worker.lifeline.has_news(); });
+  if (idle_.empty()) return start_worker({});
+  Worker worker = std::move(idle_.back());
+  idle_.pop_back();
+  return worker;
+}
+
+void WorkerPool::give_back(Worker worker) {
+  const std::lock_guard lock{mutex_};
+  idle_.push_back(std::move(worker));
+  if (idle_.size() <= max_idle_workers) return;
+  idle_.front().kill();
+  idle_.pop_front();
+}
+
+void WorkerPool::keep_a_spare() {
+  WorkerRequest request;
+  if (const Nvrtc* compiler = find_nvrtc()) request.warm_up.push_back(compiler->files());
+  if (const JitLink* linker = jit_link()) request.warm_up.push_back(linker->files());
+  const std::lock_guard lock{mutex_};
+  try {
+    if (idle_.empty()) idle_.push_back(start_worker(request));
+  } catch (const std::runtime_error&) {
+    return;  // A spare only saves time. The next job that needs a new worker meets the same failure.
+  }
+}
+
+void WorkerPool::kill_idle_workers() {
+  const std::lock_guard lock{mutex_};
+  for (const Worker& worker : idle_) worker.kill();
+  idle_.clear();
+}
+
+Worker WorkerPool::start_worker(const WorkerRequest& request) {
+  // The server says nothing after its greeting, so news from it means that it has been killed.
+  if (!control_ || control_->has_news()) {
+    const Nvrtc* const compiler = find_nvrtc();
+    control_ = spawn_server(compiler ? compiler->files().libraries : std::vector<std::string>{});
+    server_ = ++servers_started;
+  }
+  auto [jobs, workers_end] = Channel::connected_pair();
+  auto [lifeline, servers_end] = Channel::connected_pair();
+  const int far_ends[] = {workers_end.number(), servers_end.number()};
+  // If this fails the far ends simply close, which the job sees as a worker that never started.
+  control_->send(RecordWriter{}(request).bytes(), far_ends);
+  return {std::move(jobs), std::move(lifeline), server_};
+}
+
+}  // namespace cuglow::compiler

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <optional>
+
+#include "channel.hpp"
+#include "protocol.hpp"
+
+namespace cuglow::compiler {
+
+/// The host's hold on one worker process. Dropping it kills the worker.
+struct Worker {
+  Channel jobs;
+  Channel lifeline;
+  /// Which of this process's servers it was forked from, counting from 1.
+  std::uint64_t server = 0;
+
+  /// Returns at once, and wakes a thread that is waiting for this worker.
+  void kill() const noexcept {
+    lifeline.hang_up();
+    jobs.hang_up();
+  }
+};
+
+/// The workers that are waiting for a job. It has no limit on those at work, so that no job can ever wait for
+/// another. Any thread.
+class WorkerPool {
+ public:
+  /// It lasts as long as the process. A forked child gets one of its own.
+  static WorkerPool& of_this_process();
+
+  /// The idle worker that worked last, or a new one. Throws std::runtime_error if none can be started.
+  Worker take();
+  void give_back(Worker worker);
+
+  /// Starts a worker that warms up while it waits, unless one is idle already.
+  void keep_a_spare();
+  void kill_idle_workers();
+
+ private:
+  Worker start_worker(const WorkerRequest& request);
+
+  const pid_t process_ = getpid();
+  std::mutex mutex_;
+  std::optional<Channel> control_;
+  std::uint64_t server_ = 0;
+  /// The warmest is at the back.
+  std::deque<Worker> idle_;
+};
+
+}  // namespace cuglow::compiler
