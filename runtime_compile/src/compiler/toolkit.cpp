@@ -44,8 +44,12 @@ std::optional<int> version_of_loaded_driver() {
   const std::string named = environment("CUGLOW_CUDA_LIBRARY");
   if (!SharedLibrary::already_open(named.empty() ? "libcuda.so.1" : named.c_str())) return std::nullopt;
   try {
-    return driver_info().version;
-  } catch (const Error&) {
+    // Not through driver(), which would initialise CUDA in a host that has not chosen to yet.
+    int version = 0;
+    CUGLOW_DRIVER_CALL(cuDriverGetVersion, 2020)(&version);
+    return version;
+  } catch (const Error& error) {
+    if (!error.machine_cannot()) throw;
     return std::nullopt;
   }
 }
