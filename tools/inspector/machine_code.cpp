@@ -17,7 +17,12 @@ ptx::SourceLine read_frame(std::string_view text, const std::set<std::string_vie
   constexpr std::string_view separator = "\", line ";
   const std::size_t end = text.find(separator);
   if (end == std::string_view::npos) return {};
-  const auto file = files.find(ptx::unescape(text.substr(0, end)));
+  std::string name{text.substr(0, end)};
+  auto file = files.find(ptx::unescape(name));
+  // The assembler takes the name's last backslash for the end of a folder, even if it starts an escape, and
+  // writes a slash in its place.
+  if (const std::size_t slash = name.rfind('/'); file == files.end() && slash != std::string::npos)
+    file = files.find(ptx::unescape(name.replace(slash, 1, "\\")));
   ptx::SourceLine frame{file != files.end() ? *file : text.substr(0, end)};
   std::from_chars(text.data() + end + separator.size(), text.data() + text.size(), frame.line);
   return frame;

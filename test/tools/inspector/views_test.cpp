@@ -70,7 +70,8 @@ TEST_CASE("sources are found beside PTX that was compiled elsewhere") {
 TEST_CASE("sass puts machine code beside its line") {
   SKIP_UNLESS(inspector::find_program("nvdisasm"), "needs nvdisasm");
   const Folder folder;
-  const std::string out = inspect({"sass", folder.write("wave.cu", wave_source), "--arch", "sm_80"}).out;
+  const std::string name = GENERATE("wave.cu", "café.cu", "a\tb.cu");
+  const std::string out = inspect({"sass", folder.write(name, wave_source), "--arch", "sm_80"}).out;
   CHECK_CONTAINS(line_with(out, "return x * 0.3;"), "F2F.F64.F32");
   CHECK_CONTAINS(out, "STG.E");
 }
@@ -102,7 +103,6 @@ TEST_CASE("a source's name may hold a tab or any other control character") {
   CHECK_CONTAINS(inspect({source, "--json"}).out, R"(/a\tb\n\b\\t.cu",)"
                                                   "\n      \"line\": 4");
   CHECK_CONTAINS(inspect({"source", source}).out, "return x * 0.3;");
-  if (inspector::find_program("nvdisasm")) CHECK_CONTAINS(inspect({"sass", source}).out, "return x * 0.3;");
 }
 
 TEST_CASE("a name that is not UTF-8 still makes a valid graph") {
