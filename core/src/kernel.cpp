@@ -42,6 +42,27 @@ std::string text(Dim3 size) { return fmt::format("{}x{}x{}", size.x, size.y, siz
   throw_driver_error(result, "cuLaunchKernel");
 }
 
+CUresult submit(CUfunction function, CUstream stream, const LaunchShape& shape, Arguments arguments,
+                LaunchAttributes attributes) {
+  const auto& [grid, block, shared_bytes] = shape;
+  void** const values = const_cast<void**>(arguments.values.data());
+  if (attributes.empty()) {
+    return driver().cuLaunchKernel.attempt(function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                                           shared_bytes, stream, values, nullptr);
+  }
+  const CUlaunchConfig config{.gridDimX = grid.x,
+                              .gridDimY = grid.y,
+                              .gridDimZ = grid.z,
+                              .blockDimX = block.x,
+                              .blockDimY = block.y,
+                              .blockDimZ = block.z,
+                              .sharedMemBytes = shared_bytes,
+                              .hStream = stream,
+                              .attrs = const_cast<CUlaunchAttribute*>(attributes.data()),
+                              .numAttrs = static_cast<unsigned>(attributes.size())};
+  return driver().cuLaunchKernelEx.attempt(&config, function, values, nullptr);
+}
+
 }  // namespace
 
 int Function::attribute(CUfunction_attribute which) const {
@@ -88,7 +109,8 @@ void Function::check_signature(std::span<const ParameterType> signature) const {
   }
 }
 
-void Function::launch(const StreamRef& stream, const LaunchShape& shape, Arguments arguments) const {
+void Function::launch(const StreamRef& stream, const LaunchShape& shape, Arguments arguments,
+                      LaunchAttributes attributes) const {
   if (stream.context() != context_) {
     throw Error{ErrorCode::wrong_context, "launch",
                 "the stream and the kernel are in different CUDA contexts",
@@ -96,10 +118,7 @@ void Function::launch(const StreamRef& stream, const LaunchShape& shape, Argumen
   }
   if (shape.empty()) return;
   const ContextScope scope{context_};
-  const auto& [grid, block, shared_bytes] = shape;
-  const CUresult result = driver().cuLaunchKernel.attempt(
-      handle_, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes, stream.handle(),
-      const_cast<void**>(arguments.values.data()), nullptr);
+  const CUresult result = submit(handle_, stream.handle(), shape, arguments, attributes);
   if (result != CUDA_SUCCESS) throw_launch_error(result, *this, shape);
 }
 

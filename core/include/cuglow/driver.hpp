@@ -88,6 +88,7 @@ struct DriverCall<CUresult (*)(Parameters...)> {
   X(cuFuncSetAttribute, 9000)                          \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050) \
   X(cuLaunchKernel, 4000)                              \
+  X(cuLaunchKernelEx, 11060)                           \
   X(cuLinkCreate, 6050)                                \
   X(cuLinkAddData, 6050)                               \
   X(cuLinkComplete, 5050)                              \

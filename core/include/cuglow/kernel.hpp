@@ -6,6 +6,8 @@
 
 namespace cuglow {
 
+using LaunchAttributes = std::span<const CUlaunchAttribute>;
+
 /// A view of a kernel whose parameters are not checked. Valid while its module is; any thread may use it.
 class Function {
  public:
@@ -19,7 +21,9 @@ class Function {
 
   /// Throws signature_mismatch if the count or a size differs. Drivers before 12.4 cannot tell.
   void check_signature(std::span<const ParameterType> signature) const;
-  void launch(const StreamRef& stream, const LaunchShape& shape, Arguments arguments) const;
+  /// `attributes` are those of cuLaunchKernelEx, such as a cluster's size or a cooperative launch.
+  void launch(const StreamRef& stream, const LaunchShape& shape, Arguments arguments,
+              LaunchAttributes attributes = {}) const;
 
  private:
   ContextRef context_;

@@ -33,7 +33,9 @@ struct CompileOptions {
   std::vector<std::filesystem::path> include_dirs{};
   /// As -DNAME=VALUE.
   std::map<std::string, std::string> defines{};
-  /// Virtual headers, by the name that an #include gives. They come before any file of that name.
+  /// Virtual headers, by the name that an #include gives. They come before any file of that name. One whose
+  /// name is an absolute path, as in Compilation::inputs, stands in for that file's text, a source's
+  /// included.
   std::map<std::string, std::string> headers{};
   std::string standard = "c++17";
   /// Kernels and variables whose symbols are wanted. A template, such as "blur<float>", is instantiated.
@@ -103,6 +105,9 @@ class Compiler {
   [[nodiscard]] std::optional<Compilation> find_cached(const Source& source,
                                                        const CompileOptions& options = {},
                                                        std::vector<InputFile>* inputs = nullptr);
+
+  /// The files that a compile would read, but for those whose names a macro computes. Never compiles.
+  [[nodiscard]] std::vector<InputFile> find_inputs(const Source& source, const CompileOptions& options = {});
 
   /// Precompiles the headers that the source opens with, so that the next compile is quick. A draft does this
   /// itself, and so does any compile but the first: call it when idle after a start that needed neither.

@@ -29,7 +29,8 @@ class LiveFunction {
 
   /// Returns false, and launches nothing, while the kernel is not ready; poll() says why. The program may
   /// use a borrowed `stream` again at its next swap, unless LiveProgram::forget is called.
-  bool launch(const StreamRef& stream, const LaunchShape& shape, Arguments arguments) const;
+  bool launch(const StreamRef& stream, const LaunchShape& shape, Arguments arguments,
+              LaunchAttributes attributes = {}) const;
 
  private:
   friend class LiveProgram;

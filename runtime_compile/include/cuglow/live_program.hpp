@@ -30,6 +30,13 @@ struct GuardOptions {
   std::uint32_t max_ranges = max_declared_ranges;
   /// The host declares all the memory that kernels may use, so reports never advise declaring more.
   bool declares_all_memory = false;
+  /// For a host that knows its memory better than the driver, as one with a pool does: the block that holds
+  /// an address, or an empty span to leave the answer to the declared ranges and the driver. Each launch asks
+  /// it about its bare pointers.
+  std::function<DeviceSpan<std::byte>(CUdeviceptr)> memory_around{};
+  /// For a host that tracks its own allocations: memory that kernels may use beside the declared ranges, up
+  /// to max_ranges with them. Only a launch of a kernel that loads pointers from memory asks for it.
+  std::function<std::span<const DeviceSpan<std::byte>>()> other_memory{};
 };
 
 struct LiveOptions {
@@ -45,6 +52,9 @@ struct LiveOptions {
   std::function<std::vector<Diagnostic>(const ptx::Module&)> check{};
   /// Called on cuglow's threads when poll() has news, to wake a host that sleeps. It must not throw.
   std::function<void()> on_news{};
+  /// Allows LiveProgram::place. Kernels then read each variable's address from a table, and __constant__
+  /// variables lie in global memory.
+  bool placeable_variables = false;
 };
 
 /// What a build is made of.
@@ -55,6 +65,8 @@ struct BuildInfo {
   Optimization optimization;
   /// What the guard cannot check, kernel by kernel. Empty without the guard.
   std::vector<ptx::Unchecked> unchecked{};
+  /// The files that it was compiled from.
+  std::vector<InputFile> inputs{};
 };
 
 /// What happens to a build that lacks a kernel, or has it with other parameters.
@@ -100,6 +112,9 @@ class LiveProgram {
   std::optional<Reload> wait();
   /// The running build, or null. Valid until the next poll().
   [[nodiscard]] const BuildInfo* build() const noexcept;
+  /// Keeps the running build loaded, for a graph that captured its launches, until the result or the program
+  /// is destroyed. The guard goes on reporting its faults. Null if no build is running.
+  [[nodiscard]] std::shared_ptr<const void> keep_build() const;
 
   // Each of these starts a build.
   void reload();
@@ -108,6 +123,12 @@ class LiveProgram {
   void set_define(const std::string& name, std::optional<std::string> value);
   /// No text removes the virtual header.
   void set_header(const std::string& name, std::optional<std::string> text);
+  /// Adds a template instance, such as "blur<float, 3>", to every later build. Unlike kernel(), it does not
+  /// wait.
+  void instantiate(const std::string& name);
+  /// Assembles every later build with at most this many registers a thread. The guard's checks take
+  /// registers, so a large block or a cooperative grid may need it to fit.
+  void limit_registers(int count);
 
   // Variables are __device__ or __constant__, by C++ name. Access is in order with the other work on `stream`
   // and with swaps. These wait for the first build, and throw not_found, size_mismatch or, for an integer
@@ -135,6 +156,13 @@ class LiveProgram {
   /// Back to its initialiser.
   void reset(const StreamRef& stream, std::string_view name);
   void reset_all(const StreamRef& stream);
+  /// From now on the variable is `memory`, with what that holds, in this build and in later ones. So several
+  /// programs, or a program and code that nvcc built, can share one copy. A build that gives it another size
+  /// fails, and one that changes its type or initialiser resets `memory`. `name` may also be a symbol of the
+  /// PTX. Where its initialiser names functions, as a virtual table's does, the pointers that `memory`
+  /// holds now lead to this program's versions of them. It needs LiveOptions::placeable_variables, and is
+  /// ordered like a swap, so call it only where poll() is allowed.
+  void place(std::string_view name, DeviceSpan<std::byte> memory);
 
   /// Lets later launches use `memory` through pointers that are not their arguments, such as those in structs
   /// and variables. `name` appears in the guard's reports, and declaring it again replaces its range, without

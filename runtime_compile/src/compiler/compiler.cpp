@@ -48,12 +48,14 @@ struct Opening {
   ContentHash questions_key;
 };
 
-Compilation read_source(const Source& source, std::string& text) {
+Compilation read_source(const Source& source, const CompileOptions& options, std::string& text) {
   Compilation result;
   FileContent content = source.text() ? FileContent{*source.text()} : read_file(source.path());
   if (!source.text()) {
     result.inputs.push_back(
         {source.path(), content.error ? std::nullopt : std::optional{ContentHash::of(content.bytes)}});
+    if (const auto given = options.headers.find(source.path()); given != options.headers.end())
+      content = {given->second};
   }
   if (content.error) {
     result.diagnostics.push_back(
@@ -79,7 +81,7 @@ class Compiler::State {
     if (options.arch.empty()) options.arch = own_arch;
     Stopwatch stopwatch;
     std::string text;
-    Opening opening{read_source(source, text), nullptr, {}};
+    Opening opening{read_source(source, options, text), nullptr, {}};
     Compilation& result = opening.result;
     if (source.is_ptx() || has_errors(result.diagnostics)) {
       result.ptx = std::move(text);
@@ -239,6 +241,12 @@ std::optional<Compilation> Compiler::find_cached(const Source& source, const Com
   if (result.from_cache) return result;
   if (inputs) *inputs = std::move(result.inputs);
   return std::nullopt;
+}
+
+std::vector<InputFile> Compiler::find_inputs(const Source& source, const CompileOptions& options) {
+  Opening opening = state_->open(source, options, Optimization::full);
+  if (!opening.request) return std::move(opening.result.inputs);
+  return with_headers(std::move(opening.result), opening.request->snapshot().inputs()).inputs;
 }
 
 void Compiler::warm_up(const Source& source, const CompileOptions& options, const std::stop_token& stop) {

@@ -200,6 +200,8 @@ std::optional<std::size_t> Snapshot::open_file(const fs::path& path, std::size_t
     // One name for each file, or `#pragma once` would not hold through links and "..".
     const auto [known, is_first] = by_identity_.emplace(std::pair{content.id, *probe.hash}, files_.size());
     if (!is_first) return probe.file = known->second;
+    if (const auto given = options_.headers.find(absolute); given != options_.headers.end())
+      content.bytes = given->second;
   }
   SourceFile file;
   const fs::path name = tidy(absolute);

@@ -54,10 +54,18 @@ void LaunchRules::withdraw(std::string_view name) {
   std::erase_if(declared_, [&](const ptx::NamedRange& range) { return range.name == name; });
 }
 
+std::span<const DeviceSpan<std::byte>> LaunchRules::other_memory() const {
+  if (!options_.other_memory) return {};
+  const std::span<const DeviceSpan<std::byte>> memory = options_.other_memory();
+  return memory.first(std::min(memory.size(), options_.max_ranges - declared_.size()));
+}
+
 ptx::MemoryRange LaunchRules::range_around(CUdeviceptr pointer) const {
   if (pointer < lowest_address) return {pointer, 0};
   // The second try is for a pointer just past the end of its memory.
   for (const CUdeviceptr inside : {pointer, pointer - 1}) {
+    const auto block = options_.memory_around ? options_.memory_around(inside) : DeviceSpan<std::byte>{};
+    if (!block.empty()) return {block.address(), block.size()};
     for (const ptx::NamedRange& range : declared_) {
       if (inside - range.memory.address < range.memory.size) return range.memory;
     }

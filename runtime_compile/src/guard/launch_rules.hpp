@@ -20,10 +20,12 @@ class LaunchRules {
   void declare(std::string_view name, ptx::MemoryRange memory, std::size_t element_bytes);
   void withdraw(std::string_view name);
   [[nodiscard]] const std::vector<ptx::NamedRange>& declared() const noexcept { return declared_; }
+  /// As much of GuardOptions::other_memory as fits beside the declared ranges.
+  [[nodiscard]] std::span<const DeviceSpan<std::byte>> other_memory() const;
   [[nodiscard]] bool is_all_declared() const noexcept { return options_.declares_all_memory; }
 
-  /// The memory that a bare pointer leads into: a declared range, or else the driver's allocation. Its size
-  /// is 0 if there is none. The context must be current.
+  /// The memory that a bare pointer leads into: the host's answer, a declared range, or else the driver's
+  /// allocation. Its size is 0 if there is none. The context must be current.
   [[nodiscard]] ptx::MemoryRange range_around(CUdeviceptr pointer) const;
 
   [[nodiscard]] std::chrono::nanoseconds time_budget() const noexcept { return time_budget_; }

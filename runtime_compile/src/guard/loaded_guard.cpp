@@ -74,7 +74,7 @@ std::uint32_t LoadedGuard::largest_pixel() const try {
 }
 
 void LoadedGuard::launch(std::size_t kernel, const LaunchRules& rules, const StreamRef& stream,
-                         const LaunchShape& shape, Arguments arguments) {
+                         const LaunchShape& shape, Arguments arguments, LaunchAttributes attributes) {
   const ContextScope scope{context_};
   const ptx::GuardedKernel& guarded = module_.kernels[kernel];
   pointers_.clear();
@@ -88,6 +88,7 @@ void LoadedGuard::launch(std::size_t kernel, const LaunchRules& rules, const Str
   }
   if (guarded.max_ranges > 0) {
     for (const ptx::NamedRange& declared : rules.declared()) ranges_.push_back(declared.memory);
+    for (const auto& other : rules.other_memory()) ranges_.push_back({other.address(), other.size()});
   }
   std::size_t stack = 0;
   if (guarded.recurses) driver().cuCtxGetLimit(&stack, CU_LIMIT_STACK_SIZE);
@@ -98,7 +99,7 @@ void LoadedGuard::launch(std::size_t kernel, const LaunchRules& rules, const Str
   ptx::write_hidden_parameter(hidden_, guarded, header_for(kernel, rules, shape, stack), pointers_, ranges_);
   values_.assign(arguments.values.begin(), arguments.values.end());
   values_.push_back(hidden_.data());
-  kernels_[kernel].function.launch(stream, shape, {values_});
+  kernels_[kernel].function.launch(stream, shape, {values_}, attributes);
   has_launched_ |= !shape.empty();
 }
 

@@ -15,7 +15,7 @@ class LoadedGuard {
 
   /// It allocates nothing.
   void launch(std::size_t kernel, const LaunchRules& rules, const StreamRef& stream, const LaunchShape& shape,
-              Arguments arguments);
+              Arguments arguments, LaunchAttributes attributes);
   [[nodiscard]] bool has_launched() const noexcept { return has_launched_; }
   /// What its draft has run counts for an optimised build.
   void succeed(const LoadedGuard& draft) noexcept { has_launched_ = draft.has_launched_; }

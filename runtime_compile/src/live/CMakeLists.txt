@@ -10,6 +10,8 @@ target_sources(cuglow_runtime_compile PRIVATE
   live_program.cpp
   names.cpp
   pipeline.cpp
+  placeable.cpp
+  placements.cpp
   program.cpp
   recovery.cpp
   reload.cpp

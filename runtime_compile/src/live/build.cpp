@@ -13,6 +13,7 @@ Build::Build(const ContextRef& context, Origin from, BuildInfo parts, const Asse
       module(context, assembly.cubin),
       variables(find_variables(context, info.ptx, module, type_ids)),
       unused(context) {
+  info.inputs = origin.inputs;
   // The driver loads a kernel's code when it is first asked for, which must not be on the host's thread.
   for (const ptx::Function* kernel : info.ptx.kernels()) {
     kernels.push_back({kernel, source_name(kernel->name), module.function(std::string{kernel->name})});

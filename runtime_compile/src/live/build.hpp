@@ -48,6 +48,10 @@ struct Build {
   std::unique_ptr<LoadedGuard> guard;
   /// Recorded after the last work that uses the module.
   Event unused;
+  /// LiveProgram::keep_build hands out copies, and the module stays loaded while there are any.
+  std::shared_ptr<const void> keepers = std::make_shared<char>();
+
+  [[nodiscard]] bool is_kept() const noexcept { return keepers.use_count() > 1; }
 };
 
 }  // namespace cuglow::detail

@@ -20,7 +20,7 @@ constexpr auto warm_up_delay = 1s;
 
 bool still_in_use(const Build& build) {
   try {
-    return !build.unused.done();
+    return build.is_kept() || !build.unused.done();
   } catch (const Error&) {
     return false;  // The context is lost, and its work with it.
   }

@@ -20,8 +20,9 @@ std::unique_ptr<Build> EarlierBuilds::take_needless() {
     Entry& entry = entries_[index];
     entry.ran_clean = entry.ran_clean || (entry.build->unused.done() && !entry.build->guard->has_stopped());
     if (!entry.ran_clean) continue;
-    if (has_newer_fallback || !entry.is_fallback) return take(index);
-    has_newer_fallback = true;
+    // A graph may launch a kept build at any time, so its verdict stays open.
+    if ((has_newer_fallback || !entry.is_fallback) && !entry.build->is_kept()) return take(index);
+    has_newer_fallback |= entry.is_fallback;
   }
   return nullptr;
 }

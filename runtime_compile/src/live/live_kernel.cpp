@@ -16,7 +16,8 @@ void LiveFunction::set_attribute(CUfunction_attribute which, int value) const {
   if (binding_) binding_->attributes[which] = value;
 }
 
-bool LiveFunction::launch(const StreamRef& stream, const LaunchShape& shape, Arguments arguments) const {
+bool LiveFunction::launch(const StreamRef& stream, const LaunchShape& shape, Arguments arguments,
+                          LaunchAttributes attributes) const {
   if (!ready()) return false;
   if (arguments.values.size() != binding_->signature.size()) {
     throw Error{ErrorCode::signature_mismatch, "LiveFunction::launch",
@@ -24,7 +25,7 @@ bool LiveFunction::launch(const StreamRef& stream, const LaunchShape& shape, Arg
                             binding_->signature.size(), arguments.values.size()),
                 "Pass one value for each parameter"};
   }
-  binding_->program->launch(*binding_->kernel, stream, shape, arguments);
+  binding_->program->launch(*binding_->kernel, stream, shape, arguments, attributes);
   if (!shape.empty()) binding_->last_shape = shape;
   return true;
 }

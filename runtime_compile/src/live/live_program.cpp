@@ -69,6 +69,10 @@ const BuildInfo* LiveProgram::build() const noexcept {
   return program_ && program_->running() ? &program_->running()->info : nullptr;
 }
 
+std::shared_ptr<const void> LiveProgram::keep_build() const {
+  return program().running() ? program().running()->keepers : nullptr;
+}
+
 void LiveProgram::reload() { program().builder().request(); }
 
 void LiveProgram::set_source(Source source) { program().set_source(std::move(source)); }
@@ -79,6 +83,13 @@ void LiveProgram::set_define(const std::string& name, std::optional<std::string>
 
 void LiveProgram::set_header(const std::string& name, std::optional<std::string> text) {
   set_entry(program().builder(), &CompileOptions::headers, name, std::move(text));
+}
+
+void LiveProgram::instantiate(const std::string& name) { program().instantiate(name); }
+
+void LiveProgram::limit_registers(int count) {
+  program().builder().amend([&](Recipe& recipe) { recipe.max_registers = count; });
+  program().builder().request();
 }
 
 DeviceSpan<std::byte> LiveProgram::variable_bytes(const StreamRef& stream, std::string_view name,
@@ -115,6 +126,10 @@ void LiveProgram::reset_all(const StreamRef& stream) {
   if (const detail::Build* const build = program().started()) {
     for (const auto& entry : build->variables) reset(stream, entry.first);
   }
+}
+
+void LiveProgram::place(std::string_view name, DeviceSpan<std::byte> memory) {
+  program().place(name, memory);
 }
 
 void LiveProgram::declare_range(std::string_view name, CUdeviceptr address, std::size_t bytes,

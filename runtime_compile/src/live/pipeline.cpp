@@ -3,13 +3,21 @@
 #include <fmt/core.h>
 #include <cuglow/error.hpp>
 
+#include <algorithm>
 #include <utility>
+
+#include "live/placeable.hpp"
 
 namespace cuglow::detail {
 namespace {
 
 // With no more than this, a block of any size fits, so a draft takes every launch that its successor does.
 constexpr int draft_registers = 64;
+
+int register_limit(const Recipe& recipe, Optimization optimization) {
+  if (optimization == Optimization::full) return recipe.max_registers;
+  return recipe.max_registers > 0 ? std::min(recipe.max_registers, draft_registers) : draft_registers;
+}
 
 Result failure(const Job& job, std::vector<Diagnostic> diagnostics) {
   return {nullptr, {.source = job.recipe.source.name(), .diagnostics = std::move(diagnostics)}};
@@ -30,10 +38,11 @@ Pipeline::Pipeline(const ContextRef& context, const LiveOptions& options)
       arch_(fmt::format("sm_{}", context.device().compute_capability())),
       drafts_(options.drafts),
       guards_(options.guard),
+      placeable_(options.placeable_variables),
       check_(options.check) {}
 
 void Pipeline::run(const Job& job, const Listener& listener) try {
-  const auto& [source, options] = job.recipe;
+  const auto& [source, options, max_registers] = job.recipe;
   std::vector<InputFile> inputs;
   if (auto cached = compiler_.find_cached(source, options, &inputs)) {
     attempt(job, Step::only, std::move(*cached), listener);
@@ -89,14 +98,16 @@ Pipeline::Next Pipeline::attempt(const Job& job, Step step, Compilation compiled
   if (has_errors(diagnostics)) return fail();
 
   std::future<TypeIds> type_ids = ask_for_types(job, ptx);
+  if (placeable_) ptx = without_constant_memory(std::move(ptx));
   const auto guard_start = Clock::now();
   std::optional<ptx::GuardedModule> guarded;
   if (guards_)
     guarded =
         ptx::guard(ptx, {.max_ranges = guards_->max_ranges, .compact = optimization == Optimization::draft});
+  std::string text = guarded ? std::exchange(guarded->text, {}) : std::string{ptx.text()};
+  if (placeable_ && !ptx.variables.empty()) text = with_address_slots(ptx::parse(std::move(text)));
   const Milliseconds guard_time = Clock::now() - guard_start;
-  const Assembly assembly =
-      assemble(job, optimization, guarded ? std::exchange(guarded->text, {}) : std::string{ptx.text()});
+  const Assembly assembly = assemble(job, optimization, text);
   if (job.stop.stop_requested()) return Next::stop;
   // Unoptimised code can exceed a limit that optimised code keeps.
   if (!assembly && optimization == Optimization::draft) return Next::optimise;
@@ -141,7 +152,7 @@ Assembly Pipeline::assemble(const Job& job, Optimization optimization, const std
                           {.arch = compiled_for.starts_with(arch_) ? compiled_for : arch_,
                            .optimization = optimization,
                            .name = ptx_name(job.recipe.source) + (guards_ ? ", guarded" : ""),
-                           .max_registers = optimization == Optimization::draft ? draft_registers : 0,
+                           .max_registers = register_limit(job.recipe, optimization),
                            .use_cache = job.recipe.options.use_cache},
                           job.stop);
 }

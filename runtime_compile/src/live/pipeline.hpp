@@ -17,6 +17,8 @@ using Clock = std::chrono::steady_clock;
 struct Recipe {
   Source source;
   CompileOptions options;
+  /// For the assembler; 0 is no limit.
+  int max_registers = 0;
 };
 
 struct Job {
@@ -64,6 +66,7 @@ class Pipeline {
   std::string arch_;
   bool drafts_;
   std::optional<GuardOptions> guards_;
+  bool placeable_;
   decltype(LiveOptions::check) check_;
   Compiler compiler_;
   DraftPolicy draft_policy_;

@@ -1,5 +1,7 @@
 #include "live/program.hpp"
 
+#include <cuglow/error.hpp>
+
 #include <algorithm>
 #include <utility>
 
@@ -30,6 +32,7 @@ Binding::~Binding() {
 
 Program::Program(const ContextRef& context, Source source, LiveOptions options)
     : source_(std::move(source)),
+      has_placeable_variables_(options.placeable_variables),
       builder_(context, first_recipe(context, source_, options), options),
       order_(context) {
   if (!options.guard) return;
@@ -73,11 +76,11 @@ std::optional<Reload> Program::wait() {
 }
 
 void Program::launch(const LoadedKernel& kernel, const StreamRef& stream, const LaunchShape& shape,
-                     Arguments arguments) {
+                     Arguments arguments, LaunchAttributes attributes) {
   order_.use(stream);
-  if (!rules_) return kernel.function.launch(stream, shape, arguments);
+  if (!rules_) return kernel.function.launch(stream, shape, arguments, attributes);
   running_->guard->launch(static_cast<std::size_t>(&kernel - running_->kernels.data()), *rules_, stream,
-                          shape, arguments);
+                          shape, arguments, attributes);
 }
 
 void Program::bind(Binding& binding) {
@@ -121,6 +124,35 @@ void Program::set_source(Source source) {
   builder_.request();
 }
 
+void Program::instantiate(const std::string& name) {
+  // The name now stays for good, even if a kernel that the host holds had brought it in.
+  for (Binding* binding : bindings_) binding->instantiates &= binding->name != name;
+  builder_.amend([&](Recipe& recipe) {
+    std::vector<std::string>& names = recipe.options.name_expressions;
+    if (std::ranges::find(names, name) == names.end()) names.push_back(name);
+  });
+  builder_.request();
+}
+
+void Program::place(std::string_view name, DeviceSpan<std::byte> memory) {
+  if (!has_placeable_variables_) {
+    throw Error{ErrorCode::invalid_argument, "LiveProgram::place", "this program's variables cannot move",
+                "Set LiveOptions::placeable_variables"};
+  }
+  if (!started()) {
+    throw Error{ErrorCode::not_found, "LiveProgram::place",
+                "there are no variables, as nothing has built yet", "Wait until poll() reports a swap"};
+  }
+  // Ends the swap after a refusal too, as later work must still wait for earlier work.
+  try {
+    placements_.add(order_.begin_swap(), *running_, name, memory);
+  } catch (const Error&) {
+    order_.end_swap();
+    throw;
+  }
+  order_.end_swap();
+}
+
 void Program::catch_up() {
   builder_.wait_for_result();
   apply_finished();
@@ -159,7 +191,7 @@ std::optional<Reload> Program::apply(Result result) {
 
 std::vector<Diagnostic> Program::objections_to(const Build& build,
                                                std::vector<const LoadedKernel*>& kernels) const {
-  std::vector<Diagnostic> objections;
+  std::vector<Diagnostic> objections = placements_.objections_to(build);
   for (const Binding* binding : bindings_) {
     auto resolved = binding->resolve(build);
     const auto* const kernel = std::get_if<const LoadedKernel*>(&resolved);
@@ -178,6 +210,7 @@ std::vector<Diagnostic> Program::objections_to(const Build& build,
 std::vector<VariableFate> Program::swap_in(std::unique_ptr<Build>& next,
                                            const std::vector<const LoadedKernel*>& kernels) {
   const StreamRef stream = order_.begin_swap();
+  placements_.apply(stream, *next);
   const LoadedVariables none;
   std::vector<VariableFate> fates =
       carry_over(stream, running_ ? running_->variables : none, next->variables);

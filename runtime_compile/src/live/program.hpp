@@ -7,6 +7,7 @@
 #include "live/binding.hpp"
 #include "live/builder.hpp"
 #include "live/earlier_builds.hpp"
+#include "live/placements.hpp"
 #include "live/stream_order.hpp"
 
 namespace cuglow::detail {
@@ -30,10 +31,12 @@ class Program {
   std::optional<Reload> poll();
   std::optional<Reload> wait();
   void launch(const LoadedKernel& kernel, const StreamRef& stream, const LaunchShape& shape,
-              Arguments arguments);
+              Arguments arguments, LaunchAttributes attributes);
   void bind(Binding& binding);
   void unbind(Binding& binding) noexcept;
   void set_source(Source source);
+  void instantiate(const std::string& name);
+  void place(std::string_view name, DeviceSpan<std::byte> memory);
 
  private:
   void catch_up();
@@ -59,6 +62,8 @@ class Program {
   /// The last edit that the guard stopped. Its optimised build is not swapped in.
   Edit faulty_ = 0;
   bool is_paused_ = false;
+  bool has_placeable_variables_;
+  Placements placements_;
 
   // In this order, so that the work is waited for before any build is unloaded.
   std::unique_ptr<LaunchRules> rules_;

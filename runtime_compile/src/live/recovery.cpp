@@ -68,6 +68,9 @@ std::optional<Reload> Program::verdict() {
 Reload Program::report_on(const Build& stopped) const {
   std::vector<ptx::NamedRange> names = rules_->declared();
   for (ptx::NamedRange& range : names) range.name = fmt::format("'{}'", range.name);
+  for (const auto& other : rules_->other_memory())
+    names.push_back(
+        {fmt::format("the allocation at {:#x}", other.address()), {other.address(), other.size()}});
   for (const auto& [name, variable] : stopped.variables)
     names.push_back(
         {fmt::format("variable '{}'", name), {variable.memory.address(), variable.memory.size()}});

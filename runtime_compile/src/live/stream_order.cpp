@@ -3,6 +3,7 @@
 #include <cuglow/error.hpp>
 
 #include <algorithm>
+#include <atomic>
 
 #include "live/relaxed_capture.hpp"
 
@@ -19,6 +20,13 @@ bool is_capturing(const StreamRef& stream) {
   return status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
+/// Unlike a std::thread::id, it is never used again.
+std::uint64_t this_thread_number() {
+  static std::atomic<std::uint64_t> last = 0;
+  thread_local const std::uint64_t number = ++last;
+  return number;
+}
+
 }  // namespace
 
 StreamOrder::StreamOrder(const ContextRef& context) : swaps_(context), scratch_(context), swapped_(context) {
@@ -28,7 +36,7 @@ StreamOrder::StreamOrder(const ContextRef& context) : swaps_(context), scratch_(
 StreamOrder::~StreamOrder() {
   try {
     for (const User& user : users_) {
-      if (user.keep_alive) follow(user);
+      if (user.stream.keep_alive()) follow(user);
     }
     swaps_.synchronize();
   } catch (const Error&) {
@@ -42,13 +50,25 @@ void StreamOrder::use(const StreamRef& stream) {
                 "the stream and the program are in different CUDA contexts",
                 "Use a stream of the program's context"};
   }
-  if (std::ranges::any_of(users_, [&](const User& user) { return user.stream.handle() == stream.handle(); }))
+  const std::uint64_t thread = stream.handle() == CU_STREAM_PER_THREAD ? this_thread_number() : 0;
+  for (User& user : users_) {
+    if (user.stream.handle() != stream.handle()) continue;
+    if (user.thread == thread) return;
+    wait_for_swap(stream);
+    user.thread = thread;
+    user.has_several_threads = true;
     return;
+  }
 
   // Let go of the streams whose owners have gone.
   for (std::size_t index = users_.size(); index-- > 0;) {
     if (users_[index].stream.is_orphaned()) forget(users_[index].stream);
   }
+  wait_for_swap(stream);
+  users_.push_back({stream, thread});
+}
+
+void StreamOrder::wait_for_swap(const StreamRef& stream) const {
   if (is_capturing(stream)) {
     // A graph cannot wait for an event from outside it.
     const RelaxedCapture relaxed;
@@ -56,14 +76,14 @@ void StreamOrder::use(const StreamRef& stream) {
   } else {
     stream.wait_for(swapped_);
   }
-  users_.push_back({stream, stream.keep_alive()});
 }
 
 void StreamOrder::forget(const StreamRef& stream) {
   const auto user =
       std::ranges::find(users_, stream.handle(), [](const User& each) { return each.stream.handle(); });
   if (user == users_.end()) return;
-  follow(*user);
+  // An event that is recorded during a capture would become part of the host's graph.
+  if (!is_capturing(stream)) follow(*user);
   users_.erase(user);
 }
 
@@ -76,7 +96,10 @@ StreamRef StreamOrder::begin_swap() {
 void StreamOrder::end_swap() { swapped_.record(swaps_); }
 
 void StreamOrder::follow(const User& user) {
-  scratch_.record(user.stream);
+  // No thread can name another's default stream, but the legacy stream comes after all of them.
+  const bool is_out_of_reach =
+      user.has_several_threads || (user.thread != 0 && user.thread != this_thread_number());
+  scratch_.record(is_out_of_reach ? Stream::borrow(swaps_.context(), CU_STREAM_LEGACY) : user.stream);
   swaps_.wait_for(scratch_);
 }
 

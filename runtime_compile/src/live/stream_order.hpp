@@ -2,7 +2,7 @@
 
 #include <cuglow/stream.hpp>
 
-#include <memory>
+#include <cstdint>
 #include <vector>
 
 namespace cuglow::detail {
@@ -30,9 +30,12 @@ class StreamOrder {
  private:
   struct User {
     StreamRef stream;
-    std::shared_ptr<const void> keep_alive;
+    /// CU_STREAM_PER_THREAD is another stream on each thread, so this notes which thread used it last.
+    std::uint64_t thread = 0;
+    bool has_several_threads = false;
   };
 
+  void wait_for_swap(const StreamRef& stream) const;
   void follow(const User& user);
 
   Stream swaps_;

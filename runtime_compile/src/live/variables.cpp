@@ -26,16 +26,6 @@ bool is_temporary(std::string_view symbol) {
   return symbol.substr(0, symbol.find_last_not_of("0123456789") + 1).ends_with('$');
 }
 
-bool is_authors(const ptx::Variable& variable) {
-  // String literals, the maths library's tables, virtual tables and type information.
-  constexpr std::array<std::string_view, 3> compilers{"$", "__", "_ZT"};
-  return (variable.space == ptx::Space::global || variable.space == ptx::Space::constant) &&
-         variable.linkage != ptx::Linkage::external && variable.type_class() != ptx::TypeClass::opaque &&
-         std::ranges::none_of(compilers,
-                              [&](std::string_view prefix) { return variable.name.starts_with(prefix); }) &&
-         !is_temporary(variable.name) && !is_toolkits(source_name(variable.name));
-}
-
 /// How often each mangled name stands in the text.
 std::unordered_map<std::string_view, int> count_mangled_names(std::string_view text) {
   std::unordered_map<std::string_view, int> counts;
@@ -63,11 +53,21 @@ VariableFate::Reason compare(const LoadedVariable& previous, const LoadedVariabl
   const bool ids_differ =
       !previous.type_id.empty() && !next.type_id.empty() && previous.type_id != next.type_id;
   if (previous.ptx_type != next.ptx_type || ids_differ) return Reason::type_changed;
-  if (!next.initialiser.addresses.empty()) return Reason::holds_addresses;
+  if (!next.initialiser.addresses.empty()) return next.is_placed ? Reason::kept : Reason::holds_addresses;
   return previous.initialiser == next.initialiser ? Reason::kept : Reason::initialiser_changed;
 }
 
 }  // namespace
+
+bool is_authors(const ptx::Variable& variable) {
+  // String literals, the maths library's tables, virtual tables and type information.
+  constexpr std::array<std::string_view, 3> compilers{"$", "__", "_ZT"};
+  return (variable.space == ptx::Space::global || variable.space == ptx::Space::constant) &&
+         variable.linkage != ptx::Linkage::external && variable.type_class() != ptx::TypeClass::opaque &&
+         std::ranges::none_of(compilers,
+                              [&](std::string_view prefix) { return variable.name.starts_with(prefix); }) &&
+         !is_temporary(variable.name) && !is_toolkits(source_name(variable.name));
+}
 
 void LoadedVariable::reset(const StreamRef& stream) const {
   if (initial_bytes.empty()) {
@@ -135,7 +135,11 @@ std::vector<VariableFate> carry_over(const StreamRef& stream, const LoadedVariab
   for (const auto& [name, variable] : next) {
     const auto old = previous.find(name);
     const auto reason = old == previous.end() ? VariableFate::Reason::added : compare(old->second, variable);
-    if (reason == VariableFate::Reason::kept) copy(stream, variable.memory, old->second.memory);
+    if (!variable.is_placed) {
+      if (reason == VariableFate::Reason::kept) copy(stream, variable.memory, old->second.memory);
+    } else if (reason != VariableFate::Reason::kept && reason != VariableFate::Reason::added) {
+      variable.reset(stream);
+    }
     fates.push_back({name, reason});
   }
   return fates;

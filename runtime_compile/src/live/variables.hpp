@@ -23,12 +23,17 @@ struct LoadedVariable {
   DeviceSpan<std::byte> memory;
   /// Empty when they are all zero.
   std::vector<std::byte> initial_bytes;
+  /// Whether `memory` is the host's, and so the same in every build.
+  bool is_placed = false;
 
   void reset(const StreamRef& stream) const;
 };
 
 /// By C++ name.
 using LoadedVariables = std::map<std::string, LoadedVariable, std::less<>>;
+
+/// Whether it is a __device__ or __constant__ variable that the source's author declared.
+bool is_authors(const ptx::Variable& variable);
 
 /// Drops the constants that the toolkit's headers leave in a module and nothing uses. There can be hundreds,
 /// and each costs the assembler and the driver time.

@@ -138,3 +138,15 @@ TEST_CASE("virtual headers nest, and are named in messages") {
   options.headers["lib/b.h"] = "\n__device__ int b = c;";
   CHECK(outcome(compile_text("#include <lib/a.h>", options)).starts_with("lib/b.h:2:20: error"));
 }
+
+TEST_CASE_METHOD(Project, "a virtual header with an absolute name stands in for that file") {
+  const auto header = folder.write("first/value.h", "__device__ int a = 1;");
+  const Compilation on_disk = compile("#include <value.h>\n__device__ int b = 2;");
+  CHECK(compiler.find_inputs(Source::file(folder / "src/main.cu"), options) == on_disk.inputs);
+
+  options.headers[header] = "__device__ int a = 3;";
+  CHECK(outcome(compile()) == "a = 3; b = 2; ");
+  options.headers[folder / "src/main.cu"] = "#include <value.h>\n__device__ int b = 4;";
+  CHECK(outcome(compile()) == "a = 3; b = 4; ");
+  CHECK(compile().inputs == on_disk.inputs);
+}

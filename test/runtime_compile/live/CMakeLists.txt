@@ -2,8 +2,10 @@ cuglow_add_test_suite(live ON_GPU
   SOURCES
     draft_policy_test.cpp
     kernels_test.cpp
+    placement_test.cpp
     reload_test.cpp
     saves_test.cpp
+    streams_test.cpp
     variables_test.cpp
   LIBRARIES cuglow_test_host)
 target_include_directories(test-live PRIVATE ${PROJECT_SOURCE_DIR}/runtime_compile/src)

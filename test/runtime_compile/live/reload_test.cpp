@@ -256,9 +256,19 @@ TEST_CASE_METHOD(Running, "a module that the driver will not load is a message t
 
 TEST_CASE_METHOD(StampFixture, "a program may end in the middle of a compile") {
   const auto head_start = GENERATE(0ms, 20ms, 150ms);
-  const LiveProgram program{host.gpu, data("kernels/raymarcher.cu"), {.compile = {.use_cache = false}}};
+  std::atomic<bool> has_ended = false, called_back_late = false;
+  const LiveOptions options{.compile = {.use_cache = false},
+                            .on_news = [&] { called_back_late = called_back_late || has_ended; }};
+  std::optional<LiveProgram> program{std::in_place, host.gpu, data("kernels/raymarcher.cu"), options};
   std::this_thread::sleep_for(head_start);
-  CHECK(program.build() == nullptr);
+  program.reset();
+  has_ended = true;
+
+  // The compiler still serves, and a whole build of the same file outlasts whatever the first left running.
+  LiveProgram next{host.gpu, data("kernels/raymarcher.cu"), {.drafts = false}};
+  next_swap(next);
+  CHECK_FALSE(called_back_late);
+  if (!on_real_driver()) CHECK(loaded_modules(host) == 1);
 }
 
 TEST_CASE_METHOD(StampFixture, "a program outlives its context, and a kernel its program") {

@@ -79,6 +79,9 @@ void provide_lifetimes() {
     if (shares == 0) violate(CUDA_ERROR_INVALID_CONTEXT, "released more often than retained");
     if (--shares == 0) end(*context);
   });
+  PROVIDE_WITHOUT_CONTEXT(cuDevicePrimaryCtxReset, 11000, [](CUdevice device) {
+    if (Context* const context = primary(device).context) end(*context);
+  });
   PROVIDE_WITHOUT_CONTEXT(cuCtxCreate, 3020, [](CUcontext* handle, unsigned, CUdevice device) {
     Context* const context = add_context(device);
     start(*context);

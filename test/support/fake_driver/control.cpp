@@ -42,6 +42,13 @@ class Controller final : public Control {
     return state().launches;
   }
 
+  std::uint64_t launches_before(CUstream stream) override {
+    const auto lock = lock_state();
+    std::uint64_t total = 0;
+    for (const auto& entry : state().queued[identity_of(stream)]) total += entry.second;
+    return total;
+  }
+
   std::vector<std::string> take_violations() override {
     const auto lock = lock_state();
     return std::exchange(state().violations, {});
@@ -83,11 +90,14 @@ class Controller final : public Control {
 
 [[gnu::constructor]] void provide_everything() {
   provide_arrays();
+  provide_captures();
   provide_contexts();
   provide_graphics();
+  provide_launches();
   provide_memory();
   provide_modules();
   provide_streams();
+  state().entry_points[{"cuGetProcAddress", 12000}] = reinterpret_cast<void*>(&cuGetProcAddress);
 }
 
 [[gnu::destructor]] void judge_process() {
@@ -111,10 +121,13 @@ extern "C" cuglow::fake::Control* fake_cuda_control() {
 }
 
 // Like the real one, it answers success and a null pointer for what it lacks.
-extern "C" CUresult cuGetProcAddress(const char* symbol, void** pfn, int cudaVersion, cuuint64_t /*flags*/,
+extern "C" CUresult cuGetProcAddress(const char* symbol, void** pfn, int cudaVersion, cuuint64_t flags,
                                      CUdriverProcAddressQueryResult* /*symbolStatus*/) {
   const auto& entry_points = cuglow::fake::state().entry_points;
-  const auto entry = entry_points.find({symbol, cudaVersion});
+  const bool per_thread = flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;
+  auto entry =
+      per_thread ? entry_points.find({symbol + std::string{"_ptsz"}, cudaVersion}) : entry_points.end();
+  if (entry == entry_points.end()) entry = entry_points.find({symbol, cudaVersion});
   *pfn = entry == entry_points.end() ? nullptr : entry->second;
   return CUDA_SUCCESS;
 }

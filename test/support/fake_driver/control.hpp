@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -16,7 +17,8 @@ struct Launch {
   std::array<unsigned, 3> grid;
   std::array<unsigned, 3> block;
   unsigned shared_bytes;
-  std::vector<std::vector<std::byte>> arguments;
+  std::vector<std::vector<std::byte>> arguments{};
+  std::vector<CUlaunchAttributeID> attributes{};
 };
 
 /// What a test can ask of the fake driver. A child process is steered by FAKE_CUDA_FAIL=cuInit=100, which
@@ -30,6 +32,8 @@ class Control {
   [[nodiscard]] virtual int calls(const std::string& name = "") = 0;
   [[nodiscard]] virtual int calls_on_this_thread(const std::string& name) = 0;
   [[nodiscard]] virtual std::vector<Launch> launches() = 0;
+  /// How many launches, on any stream, must finish before what the calling thread queues on `stream` next.
+  [[nodiscard]] virtual std::uint64_t launches_before(CUstream stream) = 0;
   /// Returns and forgets each call so far that a real driver would refuse or crash on.
   [[nodiscard]] virtual std::vector<std::string> take_violations() = 0;
   /// One word for each object that is alive in the context, such as "module".

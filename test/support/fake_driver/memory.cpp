@@ -18,6 +18,7 @@ Memory* holder_of(CUdeviceptr address) {
 
 Memory& create_memory(const char* kind, std::size_t size, const Object* owner) {
   if (size == 0) throw Refusal{CUDA_ERROR_INVALID_VALUE};
+  if (!owner) refuse_during_capture();
   if (size > capacity) throw Refusal{CUDA_ERROR_OUT_OF_MEMORY};
   auto& memory = create<Memory>(kind, owner);
   memory.bytes.assign(size, std::byte{0xCD});

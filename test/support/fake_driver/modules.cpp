@@ -4,31 +4,10 @@
 #include <algorithm>
 #include <cstring>
 
-#include "support/fake_driver/state.hpp"
+#include "support/fake_driver/functions.hpp"
 
 namespace cuglow::fake {
 namespace {
-
-struct Parameter {
-  std::size_t offset = 0;
-  std::size_t size = 0;
-};
-
-struct Function;
-
-struct Module : Object {
-  std::map<std::string, Function*> functions;
-  std::map<std::string, Memory*> variables;
-  Progress launched;
-};
-
-struct Function : Object {
-  Module* module = nullptr;
-  std::string symbol;
-  std::vector<Parameter> parameters;
-  std::map<CUfunction_attribute, int> attributes{{CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1024},
-                                                 {CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 48 << 10}};
-};
 
 template <class T>
 T read(const char* at) {
@@ -89,24 +68,6 @@ Value& look_up(const std::map<std::string, Value*>& symbols, const char* name) {
   return *symbols.at(name);
 }
 
-void launch(Function& function, Launch record, void** values) {
-  const auto threads = std::int64_t{record.block[0]} * record.block[1] * record.block[2];
-  if (threads == 0 || threads > function.attributes[CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] ||
-      std::ranges::min(record.grid) == 0 || std::max(record.grid[1], record.grid[2]) > 65535 ||
-      std::int64_t{record.shared_bytes} >
-          function.attributes[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES]) {
-    throw Refusal{CUDA_ERROR_INVALID_VALUE};
-  }
-  for (const Parameter& parameter : function.parameters) {
-    const auto* const value = static_cast<const std::byte*>(*values++);
-    record.arguments.emplace_back(value, value + parameter.size);
-    if (parameter.size == sizeof(CUdeviceptr))
-      check_not_stale(read<CUdeviceptr>(reinterpret_cast<const char*>(value)));
-  }
-  function.module->launched[record.stream] = ++progress_of(record.stream)[record.stream];
-  state().launches.push_back(std::move(record));
-}
-
 void provide_functions() {
   PROVIDE(cuFuncGetAttribute, 2020, [](int* value, CUfunction_attribute which, CUfunction function) {
     *value = find<Function>(function).attributes[which];
@@ -130,20 +91,63 @@ void provide_functions() {
             find<Function>(function);
             *blocks = std::min(32, 2048 / threads);
           });
-  PROVIDE(cuLaunchKernel, 4000,
-          [](CUfunction handle, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,
-             unsigned shared_bytes, CUstream stream, void** values, void**) {
-            auto& function = find<Function>(handle);
-            launch(function,
-                   {function.symbol,
-                    reinterpret_cast<CUmodule>(function.module),
-                    stream,
-                    {gx, gy, gz},
-                    {bx, by, bz},
-                    shared_bytes,
-                    {}},
-                   values);
-          });
+}
+
+void load_module(CUmodule* handle, const void* image) {
+  const auto* const bytes = static_cast<const char*>(image);
+  if (std::strncmp(bytes, ELFMAG, SELFMAG) != 0) throw Refusal{CUDA_ERROR_INVALID_IMAGE};
+  auto& module = create<Module>("module");
+  read_cubin(module, bytes);
+  *handle = reinterpret_cast<CUmodule>(&module);
+}
+
+/// Asking a handle of the wrong kind for its name is how a caller tells the two kinds apart.
+template <class Kind>
+Kind& if_kind_is(const void* handle) {
+  auto* const object = dynamic_cast<Kind*>(&find<Object>(handle));
+  if (!object) throw Refusal{CUDA_ERROR_INVALID_HANDLE};
+  return *object;
+}
+
+// The types are spelled out where headers before 12.4 lack them.
+void provide_reflection() {
+  provide<CUresult (*)(const char**, CUfunction)>(
+      "cuFuncGetName", 12030, Needs::context,
+      [](const char** name, CUfunction function) { *name = if_kind_is<Function>(function).symbol.c_str(); });
+  provide<CUresult (*)(const char**, CUkernel)>(
+      "cuKernelGetName", 12030, Needs::context, [](const char** name, CUkernel kernel) {
+        *name = if_kind_is<LibraryKernel>(kernel).function->symbol.c_str();
+      });
+  provide<CUresult (*)(unsigned*, CUmodule)>(
+      "cuModuleGetFunctionCount", 12040, Needs::context, [](unsigned* count, CUmodule module) {
+        *count = static_cast<unsigned>(find<Module>(module).functions.size());
+      });
+  provide<CUresult (*)(CUfunction*, unsigned, CUmodule)>(
+      "cuModuleEnumerateFunctions", 12040, Needs::context, [](CUfunction* list, unsigned, CUmodule module) {
+        for (const auto& entry : find<Module>(module).functions)
+          *list++ = reinterpret_cast<CUfunction>(entry.second);
+      });
+  PROVIDE(cuFuncGetModule, 11000, [](CUmodule* module, CUfunction function) {
+    *module = reinterpret_cast<CUmodule>(find<Function>(function).module);
+  });
+}
+
+void provide_libraries() {
+  PROVIDE(cuLibraryLoadData, 12000, [](CUlibrary* library, const void* image, auto...) {
+    load_module(reinterpret_cast<CUmodule*>(library), image);
+  });
+  PROVIDE(cuLibraryGetModule, 12000, [](CUmodule* module, CUlibrary library) {
+    *module = reinterpret_cast<CUmodule>(&find<Module>(library));
+  });
+  PROVIDE(cuLibraryGetKernel, 12000, [](CUkernel* handle, CUlibrary library, const char* name) {
+    Function& function = look_up(find<Module>(library).functions, name);
+    auto& kernel = create<LibraryKernel>("kernel", &function);
+    kernel.function = &function;
+    *handle = reinterpret_cast<CUkernel>(&kernel);
+  });
+  PROVIDE(cuKernelGetFunction, 12000, [](CUfunction* function, CUkernel kernel) {
+    *function = reinterpret_cast<CUfunction>(find<LibraryKernel>(kernel).function);
+  });
 }
 
 // The fake has no assembler.
@@ -159,13 +163,9 @@ void provide_linker() {
 void provide_modules() {
   provide_functions();
   provide_linker();
-  PROVIDE(cuModuleLoadData, 2000, [](CUmodule* handle, const void* image) {
-    const auto* const bytes = static_cast<const char*>(image);
-    if (std::strncmp(bytes, ELFMAG, SELFMAG) != 0) throw Refusal{CUDA_ERROR_INVALID_IMAGE};
-    auto& module = create<Module>("module");
-    read_cubin(module, bytes);
-    *handle = reinterpret_cast<CUmodule>(&module);
-  });
+  provide_reflection();
+  provide_libraries();
+  PROVIDE(cuModuleLoadData, 2000, [](CUmodule* handle, const void* image) { load_module(handle, image); });
   PROVIDE(cuModuleUnload, 2000, [](CUmodule handle) {
     auto& module = find<Module>(handle);
     module.destroyed = true;

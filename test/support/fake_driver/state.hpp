@@ -58,6 +58,8 @@ struct State {
   std::map<CUstream, Progress> queued;
   /// Work that the host has seen finish. Anything else may be in flight.
   Progress finished;
+  /// For each stream that is being captured, how to repeat each of its launches.
+  std::map<CUstream, std::vector<std::function<void(CUstream)>>> captures;
 
   std::map<std::string, std::map<std::thread::id, int>> calls;
   std::vector<Launch> launches;
@@ -107,7 +109,14 @@ std::span<std::byte> memory_at(CUdeviceptr address, std::size_t size);
 /// Refuses an address in memory that has been freed or unmapped.
 void check_not_stale(CUdeviceptr address);
 
-/// All that is queued on a stream, after checking the handle.
+/// The same for all names of one stream, and different for each thread's CU_STREAM_PER_THREAD.
+CUstream identity_of(CUstream stream);
+bool is_capturing(CUstream stream);
+/// For calls that may wait or allocate, which spoil a capture unless the thread has relaxed its mode.
+void refuse_during_capture();
+
+/// All that is queued on a stream, after checking the handle. Only launches may use a stream that is being
+/// captured: a real driver would put anything else into the host's graph, or spoil it.
 Progress& progress_of(CUstream stream);
 void merge(Progress& into, const Progress& from);
 bool has_finished(const Progress& work);
@@ -128,8 +137,10 @@ void provide(const char* name, int version, Needs needs, Body) {
 }
 
 void provide_arrays();
+void provide_captures();
 void provide_contexts();
 void provide_graphics();
+void provide_launches();
 void provide_memory();
 void provide_modules();
 void provide_streams();

@@ -1,5 +1,6 @@
 // Copies take effect at once. Launches count as in flight until the host has seen them finish.
 #include <algorithm>
+#include <deque>
 
 #include "support/fake_driver/state.hpp"
 
@@ -13,9 +14,20 @@ struct Event : Object {
   bool timing = false;
 };
 
+/// What identity_of gives for the default stream of each thread that has used its own.
+std::deque<char>& per_thread_streams() {
+  static auto* const streams = new std::deque<char>;
+  return *streams;
+}
+
+void wait_on_host(const Progress& work) {
+  refuse_during_capture();
+  merge(state().finished, work);
+}
+
 void query(const Progress& work) {
   if (state().work_held && !has_finished(work)) throw Refusal{CUDA_ERROR_NOT_READY};
-  merge(state().finished, work);
+  wait_on_host(work);
 }
 
 bool is_default(CUstream stream) {
@@ -32,7 +44,7 @@ void provide_events() {
   PROVIDE(cuEventRecord, 2000,
           [](CUevent event, CUstream stream) { find<Event>(event).after = progress_of(stream); });
   PROVIDE(cuEventQuery, 2000, [](CUevent event) { query(find<Event>(event).after); });
-  PROVIDE(cuEventSynchronize, 2000, [](CUevent event) { merge(state().finished, find<Event>(event).after); });
+  PROVIDE(cuEventSynchronize, 2000, [](CUevent event) { wait_on_host(find<Event>(event).after); });
   PROVIDE(cuEventElapsedTime, 2000, [](float* milliseconds, CUevent start, CUevent end) {
     if (!find<Event>(start).timing || !find<Event>(end).timing) throw Refusal{CUDA_ERROR_INVALID_HANDLE};
     query(find<Event>(end).after);
@@ -42,9 +54,20 @@ void provide_events() {
 
 }  // namespace
 
+CUstream identity_of(CUstream stream) {
+  if (stream != CU_STREAM_PER_THREAD) return stream ? stream : CU_STREAM_LEGACY;
+  thread_local char* const own = &per_thread_streams().emplace_back();
+  return reinterpret_cast<CUstream>(own);
+}
+
 Progress& progress_of(CUstream stream) {
   if (!is_default(stream)) find<Stream>(stream);
-  return state().queued[stream];
+  if (is_capturing(stream)) violate(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "a stream that is being captured");
+  Progress& progress = state().queued[identity_of(stream)];
+  if (identity_of(stream) != CU_STREAM_LEGACY) return progress;
+  // The legacy stream waits for every thread's default stream.
+  for (char& each : per_thread_streams()) merge(progress, state().queued[reinterpret_cast<CUstream>(&each)]);
+  return progress;
 }
 
 void merge(Progress& into, const Progress& from) {
@@ -66,17 +89,8 @@ void provide_streams() {
     *context = reinterpret_cast<CUcontext>(is_default(stream) ? context_stack().back()
                                                               : state().objects.at(stream)->context);
   });
-  PROVIDE(cuStreamIsCapturing, 10000, [](CUstream stream, CUstreamCaptureStatus* status) {
-    progress_of(stream);
-    *status = CU_STREAM_CAPTURE_STATUS_NONE;
-  });
-  // It sets a flag of the thread's, and cannot fail.
-  const PFN_cuThreadExchangeStreamCaptureMode_v10010 exchange = [](CUstreamCaptureMode*) {
-    return CUDA_SUCCESS;
-  };
-  state().entry_points[{"cuThreadExchangeStreamCaptureMode", 10010}] = reinterpret_cast<void*>(exchange);
   PROVIDE(cuStreamQuery, 2000, [](CUstream stream) { query(progress_of(stream)); });
-  PROVIDE(cuStreamSynchronize, 2000, [](CUstream stream) { merge(state().finished, progress_of(stream)); });
+  PROVIDE(cuStreamSynchronize, 2000, [](CUstream stream) { wait_on_host(progress_of(stream)); });
   PROVIDE(cuStreamWaitEvent, 3020, [](CUstream stream, CUevent event, unsigned) {
     merge(progress_of(stream), find<Event>(event).after);
   });

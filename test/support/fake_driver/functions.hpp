@@ -1,0 +1,33 @@
+#pragma once
+
+#include "support/fake_driver/state.hpp"
+
+namespace cuglow::fake {
+
+struct Parameter {
+  std::size_t offset = 0;
+  std::size_t size = 0;
+};
+
+struct Function;
+
+struct Module : Object {
+  std::map<std::string, Function*> functions;
+  std::map<std::string, Memory*> variables;
+  Progress launched;
+};
+
+struct Function : Object {
+  Module* module = nullptr;
+  std::string symbol;
+  std::vector<Parameter> parameters;
+  std::map<CUfunction_attribute, int> attributes{{CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1024},
+                                                 {CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 48 << 10}};
+};
+
+/// A CUkernel, which the CUDA runtime launches in place of a CUfunction. A library is a module here.
+struct LibraryKernel : Object {
+  Function* function = nullptr;
+};
+
+}  // namespace cuglow::fake
