@@ -14,6 +14,7 @@ cuglow_add_library(ptx
   src/flow/dominators.cpp
   src/flow/loops.cpp
   src/guard/accesses.cpp
+  src/guard/barriers.cpp
   src/guard/body.cpp
   src/guard/call_graph.cpp
   src/guard/checks.cpp
@@ -22,6 +23,7 @@ cuglow_add_library(ptx
   src/guard/function_guard.cpp
   src/guard/guard.cpp
   src/guard/hazards.cpp
+  src/guard/known_instructions.cpp
   src/guard/launch.cpp
   src/guard/memory_tests.cpp
   src/guard/plan.cpp

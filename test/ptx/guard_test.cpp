@@ -157,6 +157,76 @@ TEST_CASE("what cannot be checked is listed for each kernel that reaches it") {
   CHECK(module.unchecked == std::vector<Unchecked>{{"k", "", 2, "the addresses of newfangled instructions"}});
 }
 
+TEST_CASE("an instruction is listed as unchecked unless it is known to be harmless or checked") {
+  const auto [instruction, listed] = GENERATE(table<std::string, std::string>(
+      {{"newfangled.b32 %r1, %r2;", "newfangled instructions"},
+       {"setmaxnreg.inc.sync.aligned.u32 64;", "setmaxnreg instructions"},
+       {"ld.global.newfangled.b32 %r1, [%rd1];", "what .newfangled demands of ld instructions"},
+       {"cp.async.bulk.prefetch.L2.global [%rd1], 16;", "the range of bulk prefetches"},
+       {"prefetch.tensormap [%rd1];", "tensor copies"},
+       {"mbarrier.init.shared.b64 [%r1], %r2;", "the counts that mbarrier objects hold"},
+       {"ld.global.nc.L1::no_allocate.L2::128B.v2.b32 {%r1, %r2}, [%rd1];", ""},
+       {"atom.acq_rel.gpu.shared::cta.cas.b32 %r1, [%r2], 0, 1;", ""},
+       {"div.s32 %r1, %r2, 0; prefetch.L2 [%rd1]; cp.async.wait_all; fence.sc.gpu; bar.sync 0;", ""}}));
+  INFO(instruction);
+  const std::vector<Unchecked> unchecked = guarded(instruction).unchecked;
+  CHECK((unchecked.empty() ? "" : unchecked.front().what) == listed);
+}
+
+TEST_CASE("matrix products, bulk operations and barrier numbers are checked where they can be wrong") {
+  const std::string product = "mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%r1,%r2}, {%r3}, {%r4}, {%r1,%r2};";
+  const std::string copy = "cp.async.bulk.global.shared::cta.bulk_group [%rd1], [%r1], ";
+  const auto count = [](const std::string& body, Site::Kind kind) { return sites_of(guarded(body), kind); };
+  CHECK(count(product + "add.s32 %r3, %r3, 1;" + product, Site::Kind::partial_warp) == 1);
+  CHECK(count(product + "ld.u32 %r3, [%rd1];" + product, Site::Kind::partial_warp) == 2);
+  CHECK(count("@%p1 " + product + product, Site::Kind::partial_warp) == 2);
+  CHECK(count("cp.async.bulk.prefetch.L2.global [%rd1], 16;", Site::Kind::bulk_alignment) == 1);
+  CHECK(count(copy + "%r2;", Site::Kind::bulk_alignment) == 1);
+  CHECK(count(copy + "32;", Site::Kind::bulk_alignment) == 0);
+  CHECK(count("mov.u32 %r1, %clock; bar.sync %r1;", Site::Kind::barrier_number) == 1);
+  CHECK(count("mov.u32 %r1, %clock; bar.red.or.pred %p1, %r1, %p2;", Site::Kind::barrier_number) == 1);
+  CHECK(count("mov.u32 %r1, %clock; and.b32 %r2, %r1, 15; bar.sync %r2;", Site::Kind::barrier_number) == 0);
+}
+
+TEST_CASE("an instruction that takes one kind of memory is not proved by a variable of another") {
+  const auto on_tile = [](const std::string& instruction) {
+    return guarded(".shared .align 16 .b8 tile[64]; .reg .f32 %f; cvta.shared.u64 %rd1, tile;" + instruction);
+  };
+  CHECK(on_tile("red.add.f32 [%rd1], %f;").proved_accesses == 1);
+  CHECK(sites_of(on_tile("red.add.v2.f32 [%rd1], {%f, %f};"), Site::Kind::any_memory) == 1);
+  CHECK(sites_of(guarded("ld.param.u64 %rd1, [out]; mbarrier.inval.b64 [%rd1];"), Site::Kind::any_memory) == 1);
+}
+
+TEST_CASE("before sm_80, ldmatrix needs a valid address from every lane") {
+  const auto spares_lanes = [](const std::string& target) {
+    const Module module = parse(".version 8.0 .target " + target +
+                                " .address_size 64 .entry k() { .reg .b32 %r; "
+                                "ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%r}, [%r]; }");
+    return guard(module).text.find("%laneid") != std::string::npos;
+  };
+  CHECK_FALSE(spares_lanes("sm_75"));
+  CHECK(spares_lanes("sm_80"));
+}
+
+TEST_CASE("the reserved shared memory is found where the GPU says it is") {
+  const GuardedModule module = guarded("mov.u32 %r1, %reserved_smem_offset_1; st.shared.u32 [%r1], 0;");
+  CHECK_CONTAINS(module.text, "%reserved_smem_offset_begin");
+  CHECK_CONTAINS(module.text, "%reserved_smem_offset_end");
+}
+
+TEST_CASE("a barrier without a count is emulated exactly when it may meet one that has a count") {
+  const auto emulates = [](const std::string& body, const std::string& before = "") {
+    return guarded(body, before).text.find("bar.sync 1;") == std::string::npos;
+  };
+  CHECK(emulates("bar.arrive 1, 64; bar.sync 1;"));
+  CHECK(emulates("mov.u32 %r1, %clock; bar.sync %r1, 64; bar.sync 1;"));
+  CHECK(emulates("call give; bar.sync 1;", ".func give() { bar.arrive 1, 64; }"));
+  CHECK(emulates("call meet; bar.sync 1;",
+                 ".func meet() { barrier.sync 1; } .entry other() { bar.arrive 1, 64; call meet; }"));
+  CHECK_FALSE(emulates("bar.arrive 2, 64; bar.sync 1;"));
+  CHECK_FALSE(emulates("bar.sync 1;", ".entry other() { bar.arrive 1, 64; }"));
+}
+
 TEST_CASE("a module that cannot be guarded is refused with the reason") {
   CHECK_THROWS_WITH(guard(parse(".version 3.0 .target sm_20 .entry k() { ret; }")),
                     CUGLOW_CONTAINS(".address_size 64"));

@@ -16,6 +16,8 @@ struct Access {
   std::string_view size_register{};
   /// A PTX instruction that sets %cg_active where not every thread touches the memory; otherwise empty.
   std::string only_if{};
+  /// The one space that a generic address must lie in for this instruction, or generic if any will do.
+  Space only_in = Space::generic;
 };
 
 struct Effects {
@@ -24,6 +26,7 @@ struct Effects {
   std::string unchecked{};
 };
 
-Effects effects_of(const Statement& statement);
+/// `architecture` is the number of the module's target, such as 75.
+Effects effects_of(const Statement& statement, int architecture);
 
 }  // namespace cuglow::ptx::guarding

@@ -31,7 +31,7 @@ bool is_conditional(const Body& body, const Member& member) {
 
 }  // namespace
 
-Checks::Checks(const Body& body, const Values& values, bool compact)
+Checks::Checks(const Body& body, const Values& values, int architecture, bool compact)
     : body_(body), values_(values), compact_(compact) {
   for (std::uint32_t block = 0; block < body.flow.blocks.size(); ++block) {
     if (!body.dominators.reachable(block)) continue;
@@ -39,7 +39,7 @@ Checks::Checks(const Body& body, const Values& values, bool compact)
     for (std::uint32_t index = body.flow.blocks[block].begin; index < body.flow.blocks[block].end; ++index) {
       if (ends_run(body[index])) open_ = batches.size();
       if (reduction_ != no_index && uses_floats(body[index])) reduction_ = no_index;
-      Effects effects = effects_of(body[index]);
+      Effects effects = effects_of(body[index], architecture);
       if (!effects.unchecked.empty()) unchecked.try_emplace(std::move(effects.unchecked), index);
       for (Access& access : effects.accesses) add(index, std::move(access));
     }
@@ -119,13 +119,15 @@ Kind Checks::kind_for(const Value& value, const Access& access) const {
         variable.space == Space::local || (variable.space == Space::param && !body_.function.is_kernel);
     const bool allows = access.action == Site::Action::read || variable.space == Space::global ||
                         variable.space == Space::shared || (is_own && access.action == Site::Action::write);
-    if (allows && (access.space == Space::generic || access.space == variable.space || on_stack)) {
+    const bool suits = access.only_in == Space::generic || access.only_in == variable.space;
+    if (allows && suits && (access.space == Space::generic || access.space == variable.space || on_stack)) {
       if (variable.is_dynamic_shared()) return Kind::dynamic_shared;
       if (variable.size > 0) return Kind::variable;
     }
   }
   if (access.space == Space::shared) return Kind::all_shared;
-  const bool is_global = access.space == Space::generic || access.space == Space::global;
+  const bool is_global =
+      (access.space == Space::generic || access.space == Space::global) && access.only_in != Space::shared;
   return value.origin == Origin::argument && is_global ? Kind::argument : Kind::any_memory;
 }
 
@@ -161,7 +163,7 @@ bool Checks::merge(const Check& check) {
     for (Check& earlier : batches[at].checks) {
       const Member& leader = earlier.members.front();
       if (earlier.base != check.base || earlier.kind != check.kind || earlier.bias != check.bias ||
-          leader.access.space != member.access.space ||
+          leader.access.space != member.access.space || leader.access.only_in != member.access.only_in ||
           (leader.access.action == Site::Action::atomic) != (member.access.action == Site::Action::atomic) ||
           is_conditional(body_, leader) || body_.written_in(check.base, leader.statement, member.statement))
         continue;

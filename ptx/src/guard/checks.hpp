@@ -56,7 +56,7 @@ struct Batch {
 /// Decides how each memory access of a function is checked.
 class Checks {
  public:
-  Checks(const Body& body, const Values& values, bool compact);
+  Checks(const Body& body, const Values& values, int architecture, bool compact);
 
   std::vector<Batch> batches;
   /// Each thing that cannot be checked, with the first statement that does it.

@@ -47,8 +47,8 @@ void start_kernel(Writer& writer) {
     code("stacksave.u32 %cg_floor; sub.u32 %cg_floor, %cg_floor, %cg_x;");
   }
   if (module.counts_barriers[writer.index]) {
-    for (std::uint32_t barrier = 0; barrier < barrier_count; ++barrier)
-      code("st.shared.u32 [{}+{}], 0;", barriers_variable, 4 * barrier);
+    for (std::uint32_t at = 0; at < barriers_bytes(module); at += 8)
+      code("st.shared.u64 [{}+{}], 0;", barriers_variable, at);
     code("barrier.sync 0;");
   }
   writer.insert_before(writer.plan.entry, code);

@@ -10,9 +10,8 @@
 namespace cuglow::ptx::guarding {
 namespace {
 
-// Device functions read the hidden parameter through cvta.param, which came with these.
+// Device functions read the hidden parameter through cvta.param, which came with this version.
 constexpr std::string_view oldest_version = "7.7";
-constexpr int oldest_architecture = 70;
 
 void refuse_unfit(const Module& module) {
   if (module.address_size != 64)
@@ -24,8 +23,8 @@ void refuse_unfit(const Module& module) {
 void raise_header(const Module& module, Rewriter& rewriter) {
   if (module.version.find('.') == 1 && module.version < oldest_version)
     rewriter.replace(module.version, std::string{oldest_version});
-  if (architecture_number(module.target) < oldest_architecture)
-    rewriter.replace(module.target, fmt::format("sm_{}", oldest_architecture));
+  if (architecture_number(module.target) < oldest_guarded_architecture)
+    rewriter.replace(module.target, fmt::format("sm_{}", oldest_guarded_architecture));
 }
 
 void add_routines(const ModulePlan& plan, Rewriter& rewriter) {

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "guard/barriers.hpp"
+#include "guard/known_instructions.hpp"
 #include "guard/writer.hpp"
 
 namespace cuglow::ptx::guarding {
@@ -26,6 +28,31 @@ bool names_all_lanes(const Body& body, std::uint32_t statement) {
   const std::uint32_t source = body.source_of(body.name_at(statement, operands.size() - 1));
   if (source != no_index && body[source].mnemonic() == "mov") mask = &body[source].operands().back();
   return mask->kind() == OperandKind::integer && static_cast<std::int32_t>(mask->value()) == -1;
+}
+
+bool needs_whole_warp(const Statement& statement) {
+  return is_one_of(statement.mnemonic(), "ldmatrix", "stmatrix", "movmatrix", "mma", "wmma");
+}
+
+/// Matrix products come in long runs, and no lane can be stopped between two of them, so one check does.
+bool follows_matrix_operation(const Body& body, std::uint32_t statement) {
+  if (body[statement].mnemonic() != "mma") return false;
+  for (std::uint32_t index = statement; index-- > body.flow.blocks[body.block_of[statement]].begin;) {
+    const Statement& earlier = body[index];
+    if (earlier.is_instruction() && !cannot_fault(earlier.mnemonic()))
+      return needs_whole_warp(earlier) && !earlier.predicate() && !body[statement].predicate();
+  }
+  return false;
+}
+
+/// The size operand of a bulk copy or prefetch, or null for any other instruction.
+const Operand* bulk_size(const Statement& statement) {
+  if (statement.mnemonic() != "cp") return nullptr;
+  const Opcode opcode{statement.opcode()};
+  const std::size_t size = opcode.has("prefetch") ? 1 : 2;
+  return opcode.has("bulk") && !opcode.has("tensor") && size < statement.operands().size()
+             ? &statement.operands()[size]
+             : nullptr;
 }
 
 Hazard call_hazard(const Module& module, const Call& call) {
@@ -109,11 +136,31 @@ void check_callee(Writer& writer, std::uint32_t index, const Call& call) {
                                    fmt::format("{}, {}", site, call.callee->text()), statement.predicate()));
 }
 
+void check_bulk_alignment(Writer& writer, std::uint32_t index) {
+  const Statement& statement = writer.body[index];
+  Code test;
+  test("mov.b32 %cg_x, {};", print(*bulk_size(statement)));
+  const std::span<const Operand> address = statement.operands().front().parts();
+  if (const std::uint32_t base = writer.body.name_at(index, 0);
+      Opcode{statement.opcode()}.has("prefetch") && base != no_index) {
+    test("mov.u64 %cg_a, {}; add.u64 %cg_a, %cg_a, {};", writer.body.names[base].text, address.front().value());
+    test("cvt.u32.u64 %cg_y, %cg_a; or.b32 %cg_x, %cg_x, %cg_y;");
+  }
+  test("and.b32 %cg_x, %cg_x, 15; setp.ne.u32 %cg_bad, %cg_x, 0;");
+  stop_if(writer, Kind::bulk_alignment, index, test);
+}
+
+void report_departure(Writer& writer, std::uint32_t index) {
+  const bool is_end = index == writer.body.function.body.size();
+  writer.insert_before(index,
+                       writer.call(departure_routine, "0", is_end ? nullptr : writer.body[index].predicate()));
+}
+
 void replace_barrier(Writer& writer, std::uint32_t index) {
   const Statement& statement = writer.body[index];
   const std::string arguments = fmt::format(
       "{}, {}, {}, {:d}", writer.add({Kind::time, writer.place_of(index)}), print(statement.operands()[0]),
-      print(statement.operands()[1]), !Opcode{statement.opcode()}.has("arrive"));
+      statement.operands().size() > 1 ? print(statement.operands()[1]) : "0", !Opcode{statement.opcode()}.has("arrive"));
   writer.rewriter.replace(statement.text(),
                           writer.call(barrier_routine, arguments, statement.predicate()).text);
 }
@@ -128,16 +175,20 @@ Hazard hazard_of(const Module& module, const Body& body, std::uint32_t statement
   if (instruction.operands().empty()) return Hazard::none;
   if (is_surface_access(instruction)) return Hazard::surface;
   if (mnemonic == "brx") return Hazard::indirect_branch;
-  if (is_one_of(mnemonic, "ldmatrix", "stmatrix")) return Hazard::partial_warp;
+  if (needs_whole_warp(instruction))
+    return follows_matrix_operation(body, statement) ? Hazard::none : Hazard::partial_warp;
+  if (const Operand* const size = bulk_size(instruction)) {
+    const bool is_proved = size->kind() == OperandKind::integer && size->value() % 16 == 0;
+    return is_proved && !Opcode{instruction.opcode()}.has("prefetch") ? Hazard::none : Hazard::bulk_alignment;
+  }
   if (!is_one_of(mnemonic, "bar", "barrier", "shfl", "vote", "match", "redux", "elect")) return Hazard::none;
   const Opcode opcode{instruction.opcode()};
-  if (mnemonic.starts_with("bar") && !opcode.has("warp"))
-    return instruction.operands().size() == 2 && !opcode.has("red") ? Hazard::counted_barrier : Hazard::none;
+  if (mnemonic.starts_with("bar") && !opcode.has("warp")) return Hazard::none;
   return opcode.has("sync") && !names_all_lanes(body, statement) ? Hazard::lane_mask : Hazard::none;
 }
 
 void defuse(Writer& writer, Hazard hazard, std::uint32_t statement) {
-  const std::optional<Call> call = as_call(writer.body[statement]);
+  const std::optional<Call> call = hazard == Hazard::departure ? std::nullopt : as_call(writer.body[statement]);
   Code test;
   switch (hazard) {
     case Hazard::none: return;
@@ -146,7 +197,13 @@ void defuse(Writer& writer, Hazard hazard, std::uint32_t statement) {
     case Hazard::assertion:
       return stop_here(writer, Kind::assertion, statement, start_of_call(writer.body, statement));
     case Hazard::indirect_branch: return check_table_index(writer, statement);
-    case Hazard::counted_barrier: return replace_barrier(writer, statement);
+    case Hazard::bulk_alignment: return check_bulk_alignment(writer, statement);
+    case Hazard::emulated_barrier: return replace_barrier(writer, statement);
+    case Hazard::departure: return report_departure(writer, statement);
+    case Hazard::barrier_number:
+      test("mov.b32 %cg_x, {}; setp.ge.u32 %cg_bad, %cg_x, {};",
+           print(writer.body[statement].operands()[barrier_operand(writer.body[statement])]), barrier_count);
+      return stop_if(writer, Kind::barrier_number, statement, test);
     case Hazard::indirect_call:
       if (call) check_callee(writer, statement, *call);
       return;

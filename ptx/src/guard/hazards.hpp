@@ -16,15 +16,21 @@ enum class Hazard : std::uint8_t {
   indirect_branch,
   lane_mask,
   partial_warp,
-  /// It waits for a number of threads, which a stopped warp would leave short.
-  counted_barrier,
+  /// A bulk operation with an address or a size that no memory check covers.
+  bulk_alignment,
+  barrier_number,
+  /// It is replaced by barrier_routine. See barriers.hpp.
+  emulated_barrier,
+  /// It ends a thread that an emulated barrier would otherwise wait for.
+  departure,
   /// It makes more memory valid.
   allocation,
 };
 
+/// It leaves out the hazards of barriers, which barriers.hpp finds.
 Hazard hazard_of(const Module& module, const Body& body, std::uint32_t statement);
 
-/// Checks or replaces the instruction.
+/// Checks or replaces the instruction. A departure may also be at the index after the last statement.
 void defuse(Writer& writer, Hazard hazard, std::uint32_t statement);
 
 /// Where the instructions that pass a call its arguments begin. No branch may come between them and it.

@@ -33,6 +33,8 @@ std::uint32_t reach_of(const Check& check) {
   };
   const bool atomic = does(Site::Action::atomic);
   const std::uint32_t read_only = atomic || does(Site::Action::write) ? 0 : Reach::read_only;
+  if (check.access().only_in == Space::global) return Reach::global;
+  if (check.access().only_in == Space::shared) return Reach::shared;
   switch (check.access().space) {
     case Space::global: return Reach::global | read_only;
     case Space::local: return Reach::local;
@@ -107,7 +109,7 @@ class Test {
     Site site{check_.kind, writer_.place_of(check_.members.front().statement)};
     for (const auto& [statement, access, offset] : check_.members)
       site.accesses.push_back(
-          {writer_.place_of(statement), access.action, access.space, offset, access.size, access.alignment});
+          {writer_.place_of(statement), access.action, access.space, offset, access.size, access.alignment, access.only_in});
     if (check_.kind == Kind::argument) site.argument = check_.value.root;
     if (check_.kind == Kind::variable) {
       site.object = in_words(object());
@@ -173,7 +175,7 @@ class Test {
   [[nodiscard]] const Name* root() const {
     const Space space = check_.access().space;
     if (writer_.module.settings.compact || check_.value.origin != Value::Origin::loaded ||
-        (space != Space::generic && space != Space::global))
+        (space != Space::generic && space != Space::global) || check_.access().only_in == Space::shared)
       return nullptr;
     const Name& name = writer_.body.names[check_.value.root];
     return name.writes.size() == 1 && !writer_.body.nested[name.writes.front()] ? &name : nullptr;

@@ -1,8 +1,11 @@
 #include "guard/plan.hpp"
 
 #include <fmt/core.h>
+#include <cuglow/ptx/layout.hpp>
 
 #include <algorithm>
+
+#include "guard/barriers.hpp"
 
 namespace cuglow::ptx::guarding {
 namespace {
@@ -27,7 +30,7 @@ bool has_hazard(const FunctionPlan& function, Hazard hazard) {
 }  // namespace
 
 FunctionPlan::FunctionPlan(const Module& module, const Function& function, bool compact)
-    : body(module, function), loops(body), values(body, loops), checks(body, values, compact) {
+    : body(module, function), loops(body), values(body, loops), checks(body, values, architecture_number(module.target), compact) {
   for (std::uint32_t index = 0; index < function.body.size(); ++index) {
     const StatementKind kind = body[index].kind();
     if (entry == index && (kind == StatementKind::declaration || kind == StatementKind::location)) ++entry;
@@ -71,8 +74,9 @@ void FunctionPlan::find_exposed() {
 
 ModulePlan::ModulePlan(const Module& of, const GuardSettings& with) : ptx(of), settings(with), graph(of) {
   for (const Variable& variable : ptx.variables) note_shared(variable);
-  for (const Function* function : graph.functions)
-    survey(functions.emplace_back(ptx, *function, settings.compact));
+  for (const Function* function : graph.functions) functions.emplace_back(ptx, *function, settings.compact);
+  add_barrier_hazards(graph, functions);
+  for (const FunctionPlan& function : functions) survey(function);
   recurses = graph.recursive;
   for (std::size_t index = 0; index < functions.size(); ++index) {
     timed[index] = timed[index] || recurses[index] || counts_barriers[index];
@@ -90,7 +94,8 @@ void ModulePlan::survey(const FunctionPlan& function) {
   checked.push_back(!function.checks.batches.empty() || !function.hazards.empty());
   timed.push_back(!function.loops.timed_blocks.empty());
   looks_up.push_back(function.checks.looks_up);
-  counts_barriers.push_back(has_hazard(function, Hazard::counted_barrier));
+  counts_barriers.push_back(has_hazard(function, Hazard::emulated_barrier) || has_hazard(function, Hazard::departure));
+  reports_departures |= has_hazard(function, Hazard::departure);
   allocates |= has_hazard(function, Hazard::allocation);
   has_loose_locals |= function.has_loose_locals;
   has_shared |= function.checks.needs_all_shared;

@@ -48,13 +48,14 @@ struct ModulePlan {
   std::vector<bool> counts_barriers;
 
   bool has_shared = false;
-  /// Cooperative groups keep their scratch in what the driver reserves before the block's own.
+  /// Cooperative groups keep their scratch in what the driver reserves beside the block's own.
   bool uses_reserved_shared = false;
   /// The largest that any dynamic shared array asks for.
   std::uint32_t shared_alignment = 1;
   bool has_loose_locals = false;
   bool has_clusters = false;
   bool allocates = false;
+  bool reports_departures = false;
 
  private:
   void survey(const FunctionPlan& function);

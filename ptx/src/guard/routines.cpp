@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "guard/barriers.hpp"
 #include "guard/layout.hpp"
 
 namespace cuglow::ptx::guarding {
@@ -129,25 +130,61 @@ Code time_body(const ModulePlan& plan) {
   return code;
 }
 
-// A barrier's word counts arrivals in its low half and completions in its high half. One lane acts for each
-// warp.
-Code barrier_body(const ModulePlan& plan) {
+// The barriers' variable holds 8 bytes for each barrier, then a mask of the warps that have exited, then for each
+// warp a count of its lanes that have. A barrier has 16 bits that count the threads that have arrived, 16 that
+// count its completions, and a mask of the warps that have arrived.
+constexpr std::uint32_t departed_warps_offset = 8 * barrier_count;
+constexpr std::uint32_t departed_lanes_offset = departed_warps_offset + 8;
+constexpr std::uint32_t most_warps = 32;
+
+/// Declares and sets %warp, its bit %own, and the block's size %all.
+Code find_own_warp() {
   Code code;
-  code(".reg .b32 %word, %seen;");
+  code(".reg .b32 %warp, %own, %all;");
+  code("mov.u32 %warp, %tid.z; mov.u32 %all, %ntid.y; mov.u32 %x, %tid.y; mad.lo.u32 %warp, %warp, %all, %x;");
+  code("mov.u32 %y, %ntid.x; mov.u32 %x, %tid.x; mad.lo.u32 %warp, %warp, %y, %x; shr.u32 %warp, %warp, 5;");
+  code("mov.u32 %x, %ntid.z; mul.lo.u32 %all, %all, %y; mul.lo.u32 %all, %all, %x; shl.b32 %own, 1, %warp;");
+  return code;
+}
+
+// One lane acts for each warp.
+Code barrier_body(const ModulePlan& plan) {
+  Code code = find_own_warp();
+  code(".reg .b32 %word, %seen, %arrived, %turns, %needed;");
   code("membar.cta; mov.pred %p, 1; vote.sync.ballot.b32 %x, %p, -1;");
   code("mov.u32 %y, %lanemask_lt; and.b32 %x, %x, %y; setp.ne.u32 %p, %x, 0; @%p bra $done;");
-  code("and.b32 %x, %barrier, {}; mov.u32 %word, {}; mad.lo.u32 %word, %x, 4, %word;", barrier_count - 1,
-       barriers_variable);
-  code("$arrive: ld.volatile.shared.u32 %seen, [%word]; add.u32 %y, %seen, 32; and.b32 %x, %y, 0xFFFF;");
-  code("setp.ge.u32 %p, %x, %threads; @%p or.b32 %y, %seen, 0xFFFF; @%p add.u32 %y, %y, 1;");
-  code("atom.shared.cas.b32 %x, [%word], %seen, %y; setp.ne.u32 %p, %x, %seen; @%p bra $arrive;");
-  code("setp.eq.u32 %p, %waits, 0; @%p bra $done; mov.u32 %y, 0;");
-  code(
-      "$wait: ld.volatile.shared.u32 %x, [%word]; xor.b32 %x, %x, %seen; setp.gt.u32 %p, %x, 0xFFFF; @%p bra "
-      "$done;");
-  code("add.u32 %y, %y, 1; and.b32 %x, %y, 1023; setp.eq.u32 %p, %x, 0;");
+  code("mov.u32 %word, {}; mad.lo.u32 %word, %barrier, 8, %word;", barriers_variable);
+  code("setp.eq.u32 %p, %threads, 0; selp.u32 %needed, %all, %threads, %p;");
+
+  code("$arrive: ld.volatile.shared.u64 %a, [%word]; mov.b64 {{%seen, %arrived}}, %a;");
+  code("add.u32 %y, %seen, 32; or.b32 %arrived, %arrived, %own; and.b32 %x, %y, 0xFFFF;");
+  code("setp.ge.u32 %p, %x, %needed; @%p or.b32 %y, %seen, 0xFFFF; @%p add.u32 %y, %y, 1;");
+  code("@%p mov.u32 %arrived, 0; mov.b64 %b, {{%y, %arrived}};");
+  code("atom.shared.cas.b64 %b, [%word], %a, %b; setp.ne.u64 %p, %a, %b; @%p bra $arrive;");
+  code("setp.eq.u32 %p, %waits, 0; @%p bra $done; mov.u32 %turns, 0;");
+
+  code("$wait: ld.volatile.shared.u64 %a, [%word]; mov.b64 {{%y, %arrived}}, %a;");
+  code("xor.b32 %x, %y, %seen; setp.gt.u32 %p, %x, 0xFFFF; @%p bra $done;");
+  if (plan.reports_departures) {
+    // A barrier for the whole block is also complete when each warp has either arrived or exited.
+    code("ld.volatile.shared.u32 %x, [{}+{}]; or.b32 %x, %x, %arrived;", barriers_variable, departed_warps_offset);
+    code("popc.b32 %x, %x; shl.b32 %x, %x, 5; setp.ge.u32 %p, %x, %all; setp.eq.and.u32 %p, %threads, 0, %p;");
+    code("or.b32 %y, %y, 0xFFFF; add.u32 %y, %y, 1; cvt.u64.u32 %b, %y;");
+    code("@%p atom.shared.cas.b64 %b, [%word], %a, %b;");
+  }
+  code("add.u32 %turns, %turns, 1; and.b32 %x, %turns, 1023; setp.eq.u32 %p, %x, 0;");
   code("@%p call {}, (%site, 0, {}); bra $wait;", time_routine, carried_arguments(plan));
   code("$done: bar.warp.sync -1; membar.cta; ret;");
+  return code;
+}
+
+Code departure_body() {
+  Code code = find_own_warp();
+  code("membar.cta; mov.u32 %x, {}; mad.lo.u32 %x, %warp, 4, %x;", barriers_variable);
+  code("atom.shared.add.u32 %x, [%x+{}], 1; add.u32 %x, %x, 1;", departed_lanes_offset);
+  // The block's last warp may have fewer than 32 lanes.
+  code("shl.b32 %y, %warp, 5; sub.u32 %y, %all, %y; min.u32 %y, %y, 32; setp.eq.u32 %p, %x, %y;");
+  code("@%p red.shared.or.b32 [{}+{}], %own; ret;", barriers_variable, departed_warps_offset);
   return code;
 }
 
@@ -179,6 +216,10 @@ Code family_body(const ModulePlan& plan, const std::vector<std::uint32_t>& famil
 
 std::string family_routine(std::uint32_t family) { return fmt::format("__cuglow_family_{}", family); }
 
+std::uint32_t barriers_bytes(const ModulePlan& plan) {
+  return plan.reports_departures ? departed_lanes_offset + 4 * most_warps : departed_warps_offset;
+}
+
 std::string carried_arguments(const ModulePlan& plan, std::string_view caller) {
   std::vector<std::string_view> words = carried_words(plan);
   words.front() = caller;
@@ -195,8 +236,14 @@ std::string carried_parameters(const ModulePlan& plan, bool named) {
 Code shared_bounds(const ModulePlan& plan, std::string_view start, std::string_view size) {
   Code code;
   if (plan.uses_reserved_shared) {
-    // The top byte is the block's rank in its cluster.
-    code("and.b32 {0}, %cg_shared, 0xFFFFFF; add.u32 {1}, {1}, {0}; sub.u32 {0}, %cg_shared, {0};", start,
+    // The reserved memory lies after the block's own on sm_80 to sm_89, and before it from sm_90 on, so the
+    // bounds take in both. The top byte of an address is the block's rank in its cluster.
+    code("{{ .reg .b32 %cg_edge; and.b32 {0}, %cg_shared, 0xFFFFFF; add.u32 {1}, {1}, {0};", start, size);
+    constexpr std::string_view read_edge = "and.b32 %cg_edge, %cg_edge, 0xFFFFFF;";
+    code("mov.u32 %cg_edge, %reserved_smem_offset_begin; {0} min.u32 {1}, {1}, %cg_edge;", read_edge, start);
+    for (const char* const edge : {"end", "cap"})
+      code("mov.u32 %cg_edge, %reserved_smem_offset_{0}; {1} max.u32 {2}, {2}, %cg_edge;", edge, read_edge, size);
+    code("sub.u32 {1}, {1}, {0}; and.b32 %cg_edge, %cg_shared, 0xFF000000; or.b32 {0}, {0}, %cg_edge; }}", start,
          size);
   } else {
     code("mov.u32 {}, %cg_shared;", start);
@@ -229,10 +276,11 @@ Routines routines_for(const ModulePlan& plan) {
   }
   if (any(plan.timed)) define(time_routine, ".reg .b32 %site, .reg .b32 %begins", time_body(plan));
   if (any(plan.counts_barriers)) {
-    declarations(".shared .align 4 .u32 {}[{}];", barriers_variable, barrier_count);
+    declarations(".shared .align 8 .b8 {}[{}];", barriers_variable, barriers_bytes(plan));
     define(barrier_routine, ".reg .b32 %site, .reg .b32 %barrier, .reg .b32 %threads, .reg .b32 %waits",
            barrier_body(plan));
   }
+  if (plan.reports_departures) define(departure_routine, ".reg .b32 %site", departure_body());
   if (plan.allocates) define(malloc_routine, ".param .b64 size", malloc_body(), "(.param .b64 block) ");
   for (std::uint32_t family = 0; !plan.graph.family_of.empty() && family < plan.graph.families.size();
        ++family)

@@ -14,8 +14,11 @@ inline constexpr std::string_view stop_routine = "__cuglow_stop";
 inline constexpr std::string_view lookup_routine = "__cuglow_look_up";
 /// Site, whether the launch has just begun. It returns if there is time left and no thread has been stopped.
 inline constexpr std::string_view time_routine = "__cuglow_time";
-/// Site, barrier, thread count, whether to wait. Unlike the hardware's barrier, it can give up.
+/// Site, barrier, thread count or 0 for the whole block, whether to wait. Unlike the hardware's barrier, it can
+/// give up.
 inline constexpr std::string_view barrier_routine = "__cuglow_barrier";
+/// An unused site. It tells barrier_routine that the thread is about to exit.
+inline constexpr std::string_view departure_routine = "__cuglow_depart";
 /// As malloc.
 inline constexpr std::string_view malloc_routine = "__cuglow_malloc";
 /// Site, address. It returns if that is a function of the family.
@@ -24,7 +27,8 @@ std::string family_routine(std::uint32_t family);
 /// A word that is set once a thread has been stopped, then the timers.
 inline constexpr std::string_view state_variable = "__cuglow_state";
 inline constexpr std::string_view barriers_variable = "__cuglow_barriers";
-inline constexpr std::uint32_t barrier_count = 16;
+/// Its size, which is a multiple of 8.
+std::uint32_t barriers_bytes(const ModulePlan& plan);
 /// Where static shared memory ends.
 inline constexpr std::string_view dynamic_shared_variable = "__cuglow_dynamic";
 

@@ -38,6 +38,12 @@ TEST_CASE("each fault is reported at its line, and the last good build goes on")
   expect_recoveries("faults.txt");
 }
 
+TEST_CASE("so is each fault of an instruction that came with sm_90") {
+  NEEDS_GPU();
+  SKIP_UNLESS(Device::at(0).compute_capability() >= 90, "needs sm_90");
+  expect_recoveries("faults_from_sm_90.txt");
+}
+
 TEST_CASE("each fault is reported in a draft too") {
   NEEDS_GPU();
   SKIP_UNLESS(compiler_info().supports_drafts, "needs NVRTC 12.9");
@@ -113,7 +119,7 @@ TEST_CASE("every specimen assembles with its checks") {
   NEEDS_FAKE_DRIVER();
   const Rig rig;
   Subject subject{rig.host.gpu, counting(), Optimization::full};
-  for (const char* const file : {"faults.txt", "shortages.txt", "endless.txt", "sound.txt"}) {
+  for (const char* const file : {"faults.txt", "faults_from_sm_90.txt", "shortages.txt", "endless.txt", "sound.txt"}) {
     for (const Specimen& specimen : specimens_in(file)) {
       INFO(specimen.name);
       subject.load(specimen);

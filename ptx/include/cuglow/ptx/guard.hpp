@@ -8,6 +8,9 @@
 
 namespace cuglow::ptx {
 
+/// Guarded code needs a GPU of this architecture, sm_70, or a later one.
+inline constexpr int oldest_guarded_architecture = 70;
+
 struct GuardSettings {
   /// How many ranges a launch may bring beside its arguments. Each adds 16 bytes to the hidden parameter.
   std::uint32_t max_ranges = 64;
@@ -54,6 +57,8 @@ struct Site {
     indirect_branch,
     lane_mask,
     partial_warp,
+    barrier_number,
+    bulk_alignment,
     trap,
     assertion,
     /// No check: it tells a library function where it was called from.
@@ -69,6 +74,8 @@ struct Site {
     /// 0 if it is known only at run time.
     std::uint32_t size = 0;
     std::uint32_t alignment = 1;
+    /// The one space that the instruction can address, or generic if any will do.
+    Space only_in = Space::generic;
   };
 
   Kind kind = Kind::call;
