@@ -7,6 +7,7 @@ cuglow_add_test_suite(core ON_GPU
     gl_format_test.cpp
     gl_image_test.cpp
     gl_lifetime_test.cpp
+    gles_test.cpp
     launch_test.cpp
     memory_test.cpp
     pitched_test.cpp

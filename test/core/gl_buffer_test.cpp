@@ -69,6 +69,38 @@ TEST_CASE_METHOD(BufferScene, "resizing is one call, and leaves GL's bindings al
   CHECK(glGetError() == GL_NO_ERROR);
 }
 
+TEST_CASE_METHOD(BufferScene, "a persistently mapped buffer and CUDA see each other's writes") {
+  SKIP_UNLESS(epoxy_gl_version() >= 44, "needs GL 4.4");
+  const Transfer transfer = GENERATE(Transfer::shared, Transfer::staged);
+  const bool mapped_before_registering = GENERATE(true, false);
+  constexpr GLbitfield flags =
+      GL_MAP_READ_BIT | GL_MAP_WRITE_BIT | GL_MAP_PERSISTENT_BIT | GL_MAP_COHERENT_BIT;
+  const GLuint name = make_buffer(8);
+  glBufferStorage(GL_ARRAY_BUFFER, 8, nullptr, flags);
+  const auto map = [] { return static_cast<int*>(glMapBufferRange(GL_ARRAY_BUFFER, 0, 8, flags)); };
+  int* values = mapped_before_registering ? map() : nullptr;
+  GlBuffer buffer{host.gpu, name, Access::read_write, transfer};
+  if (!values) values = map();
+  for (int frame = 1; frame <= 3; ++frame) {
+    values[0] = frame;
+    {
+      const Mapping mapped{host.stream, buffer};
+      const DeviceSpan<int> both = mapped.span<int>(buffer);
+      copy(host.stream, both.subspan(1, 1), both.subspan(0, 1));
+    }
+    CHECK(values[1] == frame);
+  }
+  CHECK(glGetError() == GL_NO_ERROR);
+}
+
+TEST_CASE_METHOD(BufferScene, "a buffer that the host has mapped in the ordinary way is refused") {
+  glBindBuffer(GL_ARRAY_BUFFER, first.name());
+  glMapBuffer(GL_ARRAY_BUFFER, GL_READ_WRITE);
+  CHECK(refusal_to_map(first) == ErrorCode::already_mapped);
+  glUnmapBuffer(GL_ARRAY_BUFFER);
+  CHECK(Mapping{host.stream, first}.span<int>(first).size() == 3);
+}
+
 TEST_CASE_METHOD(BufferScene, "a refused mapping maps nothing") {
   CHECK(refusal_to_map(first, second, first) == ErrorCode::already_mapped);
   Mapping mapped{host.stream, first};

@@ -199,13 +199,16 @@ OtherGl::OtherGl(const Options& options) : display_(eglGetCurrentDisplay()), fir
                            options.compatibility_profile ? EGL_CONTEXT_OPENGL_COMPATIBILITY_PROFILE_BIT
                                                          : EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT,
                            EGL_NONE};
-  context_ =
-      eglCreateContext(display_, config, options.shares_objects ? first_ : EGL_NO_CONTEXT, version.data());
+  const std::array gles_version{EGL_CONTEXT_MAJOR_VERSION, 3, EGL_CONTEXT_MINOR_VERSION, 1, EGL_NONE};
+  if (options.gles) eglBindAPI(EGL_OPENGL_ES_API);
+  context_ = eglCreateContext(display_, config, options.shares_objects ? first_ : EGL_NO_CONTEXT,
+                              options.gles ? gles_version.data() : version.data());
   REQUIRE(context_ != EGL_NO_CONTEXT);
   REQUIRE(eglMakeCurrent(display_, surface_, surface_, context_));
 }
 
 OtherGl::~OtherGl() {
+  eglBindAPI(EGL_OPENGL_API);
   eglMakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, first_);
   eglDestroyContext(display_, context_);
   if (surface_) eglDestroySurface(display_, surface_);

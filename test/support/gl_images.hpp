@@ -53,6 +53,8 @@ class OtherGl {
     /// The side of a default framebuffer with depth; 0 for none.
     int window = 0;
     int samples = 0;
+    /// OpenGL ES 3.1 or later, with no window.
+    bool gles = false;
   };
 
   explicit OtherGl(const Options& options);

@@ -9,6 +9,10 @@ namespace cuglow {
 
 /// A GL buffer that kernels can address inside a Mapping. Registering is slow, so keep it across frames.
 /// If glBufferData gives the buffer another size, the next Mapping registers it again.
+///
+/// A buffer with GL_MAP_PERSISTENT_BIT is copied on the GPU at each end of a Mapping, and unless its access
+/// is Access::read, the end of the Mapping waits for that. Do not write through its pointer during the
+/// Mapping.
 class GlBuffer : public GlResource {
  public:
   GlBuffer(const ContextRef& context, unsigned buffer, Access access = Access::read_write,

@@ -63,6 +63,7 @@ class [[nodiscard]] Mapping {
   /// Unmaps one resource that is being destroyed before its mapping.
   void drop(detail::Registration& registration) noexcept;
   void hand_back();
+  void stage_back(detail::Registration* first) const;
   void abandon();
   void forget_all() noexcept;
 

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <optional>
 
 #include "gl/host_copy.hpp"
 #include "gl/registration.hpp"
@@ -26,18 +27,27 @@ GLint64 parameter(GLenum which) {
   return value;
 }
 
-bool bound_buffer_is_immutable() {
-  const bool can_be = epoxy_gl_version() >= 44 || epoxy_has_gl_extension("GL_ARB_buffer_storage");
-  return can_be && parameter(GL_BUFFER_IMMUTABLE_STORAGE);
+bool knows_immutable_buffers() {
+  if (detail::is_gles()) return epoxy_has_gl_extension("GL_EXT_buffer_storage");
+  return epoxy_gl_version() >= 44 || epoxy_has_gl_extension("GL_ARB_buffer_storage");
 }
+
+struct BufferStorage {
+  /// 0 if there is no such buffer.
+  std::size_t size = 0;
+  /// The host may keep a pointer to it while GL uses it.
+  bool is_persistent = false;
+  bool is_mapped_by_host = false;
+};
 
 class BufferRegistration final : public detail::Registration {
  public:
   BufferRegistration(const ContextRef& context, unsigned name, Access access, Transfer transfer)
-      : Registration(context, name, access, transfer, "GlBuffer") {
+      : Registration(context, name, access, transfer, "GlBuffer"),
+        may_be_immutable_(knows_immutable_buffers()) {
+    detail::require_gl_version(32, 30, "GlBuffer");
     const ContextScope scope{context};
-    size_ = required_size(ErrorCode::invalid_argument, "GlBuffer");
-    attach();
+    adopt(required_storage(ErrorCode::invalid_argument, "GlBuffer"));
   }
 
   [[nodiscard]] std::string description() const override { return fmt::format("GL buffer {}", name()); }
@@ -56,27 +66,57 @@ class BufferRegistration final : public detail::Registration {
     constexpr const char* call = "GlBuffer::resize";
     claim_for_gl(call);
     const ContextScope scope{context()};
-    if (required_size(ErrorCode::stale_storage, call) != bytes) reallocate(bytes, call);
-    if (storage_size() != bytes) throw_driver_error(CUDA_ERROR_OUT_OF_MEMORY, "glBufferData");
+    if (required_storage(ErrorCode::stale_storage, call).size != bytes) reallocate(bytes, call);
+    if (storage().size != bytes) throw_driver_error(CUDA_ERROR_OUT_OF_MEMORY, "glBufferData");
     refresh();
   }
 
  private:
   // The driver follows a buffer to new storage, but maps it at its old size, without an error.
   void refresh() override {
-    const std::size_t bytes = required_size(ErrorCode::stale_storage, "Mapping");
-    if (bytes == size_ && attached()) return;
-    size_ = bytes;
+    const BufferStorage present = required_storage(ErrorCode::stale_storage, "Mapping");
+    if (present.is_mapped_by_host && !present.is_persistent) {
+      throw Error{ErrorCode::already_mapped, "Mapping", description() + " is still mapped by glMapBuffer",
+                  "Call glUnmapBuffer first"};
+    }
+    if (present.size != size_ || present.is_persistent != is_persistent_ || !attached()) adopt(present);
+  }
+
+  void adopt(const BufferStorage& present) {
+    size_ = present.size;
+    is_persistent_ = present.is_persistent;
     attach();
   }
 
   CUgraphicsResource register_with_driver(unsigned flags) override {
+    twin_.reset();
+    if (is_persistent_) {
+      const Bound bound{target, twin_.emplace(detail::ShareGroup::Kind::buffer, "GlBuffer").name()};
+      glBufferData(target, static_cast<GLsizeiptr>(size_), nullptr, GL_DYNAMIC_COPY);
+    }
     const auto& call = detail::gl_driver().register_buffer;
     CUgraphicsResource resource = nullptr;
-    if (const CUresult result = call.attempt(&resource, name(), flags)) {
+    if (const CUresult result = call.attempt(&resource, twin_ ? twin_->name() : name(), flags)) {
+      twin_.reset();
       detail::throw_registration_error(result, call.name, context());
     }
     return resource;
+  }
+
+  void before_map() override {
+    if (twin_ && access() != Access::overwrite) detail::copy_buffer(twin_->name(), name(), size_);
+  }
+
+  void after_unmap() override {
+    if (!is_persistent_ || access() == Access::read || !has_own_gl_context()) return;
+    if (twin_) {
+      if (storage().size != size_) throw_changed_while_mapped();
+      detail::copy_buffer(name(), twin_->name(), size_);
+    }
+    // A copy that was still under way would overwrite what the host writes next through its pointer.
+    if (epoxy_gl_version() >= (detail::is_gles() ? 31 : 42))
+      glMemoryBarrier(GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT);
+    glFinish();
   }
 
   void allocate_staging() override {
@@ -94,18 +134,20 @@ class BufferRegistration final : public detail::Registration {
   void stage_to_host(const StreamRef& stream) override { download(stream, on_host_, on_device_); }
 
   void stage_to_gl() override {
-    if (storage_size() != size_) throw_changed_while_mapped();
+    if (storage().size != size_) throw_changed_while_mapped();
     detail::write_buffer(name(), on_host_);
   }
 
-  [[nodiscard]] std::size_t storage_size() const {
-    if (!glIsBuffer(name())) return 0;
+  [[nodiscard]] BufferStorage storage() const {
+    if (!glIsBuffer(name())) return {};
     const Bound bound{target, name()};
-    return static_cast<std::size_t>(parameter(GL_BUFFER_SIZE));
+    return {static_cast<std::size_t>(parameter(GL_BUFFER_SIZE)),
+            may_be_immutable_ && (parameter(GL_BUFFER_STORAGE_FLAGS) & GL_MAP_PERSISTENT_BIT) != 0,
+            parameter(GL_BUFFER_MAPPED) != 0};
   }
 
-  [[nodiscard]] std::size_t required_size(ErrorCode if_none, const char* call) const {
-    if (const std::size_t bytes = storage_size()) return bytes;
+  [[nodiscard]] BufferStorage required_storage(ErrorCode if_none, const char* call) const {
+    if (const BufferStorage present = storage(); present.size > 0) return present;
     throw Error{if_none, call, description() + " does not exist in this GL context, or is empty",
                 "Give it storage with glBufferData first, and delete it only after the GlBuffer"};
   }
@@ -117,7 +159,7 @@ class BufferRegistration final : public detail::Registration {
                   "Ask for at least one byte, and no more than the GPU has"};
     }
     const Bound bound{target, name()};
-    if (bound_buffer_is_immutable()) {
+    if (may_be_immutable_ && parameter(GL_BUFFER_IMMUTABLE_STORAGE)) {
       throw Error{ErrorCode::invalid_argument, call, description() + " has immutable storage",
                   "Create it with glBufferData, or make a new buffer and a new GlBuffer"};
     }
@@ -126,7 +168,12 @@ class BufferRegistration final : public detail::Registration {
                  static_cast<GLenum>(parameter(GL_BUFFER_USAGE)));
   }
 
+  bool may_be_immutable_;
   std::size_t size_ = 0;
+  bool is_persistent_ = false;
+  /// CUDA misses what is written through a persistent pointer. So an ordinary buffer is registered in the
+  /// place of one that allows such a pointer, and GL copies between the two.
+  std::optional<detail::OwnedGlObject> twin_;
   DeviceBuffer<std::byte> on_device_;
   PinnedBuffer<std::byte> on_host_;
 };

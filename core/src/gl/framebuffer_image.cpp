@@ -97,10 +97,21 @@ bool is_multisampled(GLuint framebuffer) {
   return gl_integer(GL_SAMPLE_BUFFERS) > 0;
 }
 
+/// OpenGL ES blits samples only to the same place in the same format, and never into a multisampled buffer.
+void refuse_samples_on_gles(GLuint framebuffer) {
+  if (!detail::is_gles() || !is_multisampled(framebuffer)) return;
+  refuse_framebuffer(framebuffer, "is multisampled, and OpenGL ES cannot copy such pixels freely",
+                     "Resolve it into another framebuffer with glBlitFramebuffer, and use that one");
+}
+
 }  // namespace
 
 struct FramebufferImage::Objects {
   explicit Objects(Content kind) : content(kind) {
+    if (content == Content::depth && detail::is_gles()) {
+      throw Error{ErrorCode::unsupported_format, "FramebufferImage", "OpenGL ES cannot read a depth buffer",
+                  "Write depth to a GL_R32F attachment in the shader, and register that as a GlImage"};
+    }
     detail::allocate_storage(texture.name(), {GL_TEXTURE_2D, internal_format(content), {1, 1}, 1});
     // So that the host's shaders can sample it too.
     const Bound bound{GL_TEXTURE_2D, texture.name()};
@@ -142,6 +153,7 @@ struct FramebufferImage::Objects {
   void draw(GLuint framebuffer, GLenum colour_buffer, Rect to, Rect from) {
     const Bound destination{GL_DRAW_FRAMEBUFFER, framebuffer};
     require_complete(GL_DRAW_FRAMEBUFFER, framebuffer);
+    refuse_samples_on_gles(framebuffer);
     const detail::OneDrawBuffer only{colour_buffer};
     const ScratchFramebuffer source{GL_READ_FRAMEBUFFER, GL_TEXTURE_2D, texture.name()};
     if (at_origin(to) == from || !is_multisampled(framebuffer)) return blit(to, from);
@@ -184,6 +196,7 @@ void FramebufferImage::grab(unsigned framebuffer, Rect area) {
   Objects& objects = claim("FramebufferImage::grab");
   const Bound source{GL_READ_FRAMEBUFFER, existing(framebuffer)};
   require_complete(GL_READ_FRAMEBUFFER, framebuffer);
+  refuse_samples_on_gles(framebuffer);
   if (objects.content == Content::depth) {
     if (!is_attached(framebuffer == 0 ? GL_DEPTH : GL_DEPTH_ATTACHMENT)) {
       refuse_framebuffer(framebuffer, "has no depth buffer", "Attach one, or ask the window for depth bits");

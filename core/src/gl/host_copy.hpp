@@ -10,6 +10,11 @@ namespace cuglow::detail {
 
 void read_buffer(GLuint name, std::span<std::byte> to);
 void write_buffer(GLuint name, std::span<const std::byte> from);
+/// Copies on the GPU, between two buffers. Either may be persistently mapped.
+void copy_buffer(GLuint to, GLuint from, std::size_t bytes);
+
+/// Throws unsupported_format for an image that the functions below cannot copy, as happens on OpenGL ES.
+void require_copyable(GLuint name, const ImageStorage& storage);
 
 // One level of an image, with all its layers and packed rows.
 std::size_t level_bytes(const ImageStorage& storage, int level);

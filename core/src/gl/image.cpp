@@ -10,6 +10,7 @@
 #include "gl/host_copy.hpp"
 #include "gl/image_views.hpp"
 #include "gl/registration.hpp"
+#include "gl/state.hpp"
 #include "pictures/transfer.hpp"
 
 namespace cuglow {
@@ -23,6 +24,7 @@ class ImageRegistration final : public detail::Registration {
  public:
   ImageRegistration(const ContextRef& context, detail::ImageName image, Access access, Transfer transfer)
       : Registration(context, image.name, access, transfer, "GlImage"), image_(image) {
+    detail::require_gl_version(30, 31, "GlImage");
     if (!detail::is_image_target(image.target)) {
       throw Error{ErrorCode::invalid_argument, "GlImage",
                   fmt::format("CUDA cannot share images of the target {:#06x}", image.target),
@@ -177,6 +179,7 @@ class ImageRegistration final : public detail::Registration {
   }
 
   void allocate_staging() override {
+    detail::require_copyable(name(), storage_);
     allocate_own_array();
     on_host_ = {context(), host_offset(storage_.levels)};
   }

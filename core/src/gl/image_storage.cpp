@@ -77,7 +77,8 @@ Extent largest_extent(GLenum target) {
 
 bool is_immutable(ImageName image) {
   if (image.target == GL_RENDERBUFFER) return false;
-  if (epoxy_gl_version() < 42 && !epoxy_has_gl_extension("GL_ARB_texture_storage")) return false;
+  if (!is_gles() && epoxy_gl_version() < 42 && !epoxy_has_gl_extension("GL_ARB_texture_storage"))
+    return false;
   const Bound bound{image.target, image.name};
   return texture_parameter(image.target, GL_TEXTURE_IMMUTABLE_FORMAT) != 0;
 }

@@ -70,8 +70,11 @@ void Mapping::hand_back() {
   const CUresult result = count > 0 ? call.attempt(count, handles.data(), stream_.handle()) : CUDA_SUCCESS;
   if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_MAPPED) throw_driver_error(result, call.name);
   for (Registration* each = first; each; each = each->next_) each->abandoned_ = false;
-  if (!any_staged) return;
+  if (any_staged) stage_back(first);
+  for (Registration* each = first; each; each = each->next_) each->after_unmap();
+}
 
+void Mapping::stage_back(Registration* first) const {
   const auto written = [](const Registration* each) {
     return each->staged() && each->access_ != Access::read;
   };
@@ -109,6 +112,7 @@ void Mapping::add(Registration& registration) {
   if (!first_ || &first_->group_ != &registration.group_) registration.require_gl_context("Mapping");
   registration.finish_abandoned_mapping();
   registration.refresh();
+  registration.before_map();
   if (registration.staged() && registration.access_ != Access::overwrite) registration.stage_from_gl(stream_);
   link(registration);
 }

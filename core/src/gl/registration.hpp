@@ -51,7 +51,11 @@ class Registration {
   virtual void refresh() = 0;
   /// Returns the driver's handle, or throws.
   [[nodiscard]] virtual CUgraphicsResource register_with_driver(unsigned flags) = 0;
+  /// After refresh(), just before the driver maps it.
+  virtual void before_map() {}
   virtual void before_unmap(const StreamRef& /*stream*/) {}
+  /// Once GL has the contents back. Any GL context may be current.
+  virtual void after_unmap() {}
   virtual void allocate_staging() = 0;
   /// Reads GL, and queues the copy to the device.
   virtual void stage_from_gl(const StreamRef& stream) = 0;
@@ -66,6 +70,7 @@ class Registration {
   void detach() noexcept;
   [[nodiscard]] Access access() const noexcept { return access_; }
   [[nodiscard]] bool attached() const noexcept { return attached_; }
+  [[nodiscard]] bool has_own_gl_context() const noexcept { return group_.is_current(); }
   [[noreturn]] void throw_changed_while_mapped() const;
 
  private:

@@ -8,6 +8,8 @@
 #include <array>
 #include <utility>
 
+#include "gl/state.hpp"
+
 namespace cuglow::detail {
 namespace {
 
@@ -61,6 +63,7 @@ ShareGroup& ShareGroup::current(const char* call) {
   for (ShareGroup* group : *groups) {
     if (group->is_current()) return *group;
   }
+  require_gl_version(30, 30, call);
   return *groups->emplace_back(new ShareGroup{answering_query()});
 }
 

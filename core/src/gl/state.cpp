@@ -1,5 +1,8 @@
 #include "gl/state.hpp"
 
+#include <fmt/core.h>
+#include <cuglow/error.hpp>
+
 #include <algorithm>
 
 namespace cuglow::detail {
@@ -44,6 +47,20 @@ constexpr std::array<std::array<GLenum, 2>, 7> pixel_store{{{GL_PACK_ALIGNMENT, 
                                                             {GL_PACK_SWAP_BYTES, GL_UNPACK_SWAP_BYTES}}};
 constexpr std::array<GLint, 7> packed{1, 0, 0, 0, 0, 0, 0};
 
+bool is_missing_from_gles(GLenum setting) {
+  return setting == GL_PACK_IMAGE_HEIGHT || setting == GL_PACK_SKIP_IMAGES || setting == GL_PACK_SWAP_BYTES ||
+         setting == GL_UNPACK_SWAP_BYTES || setting == GL_FRAMEBUFFER_SRGB;
+}
+
+void draw_to(GLenum buffer) {
+  if (!is_gles()) return glDrawBuffer(buffer);
+  // OpenGL ES takes attachment N only in place N of the list.
+  std::array<GLenum, 16> list{};
+  const std::size_t place = buffer - GL_COLOR_ATTACHMENT0 < list.size() ? buffer - GL_COLOR_ATTACHMENT0 : 0;
+  list.at(place) = buffer;
+  glDrawBuffers(static_cast<GLsizei>(place + 1), list.data());
+}
+
 constexpr std::array<GLenum, 3> blit_modifiers{GL_SCISSOR_TEST, GL_FRAMEBUFFER_SRGB, GL_RASTERIZER_DISCARD};
 
 void set_enabled(GLenum capability, bool enabled) {
@@ -70,6 +87,17 @@ GLint gl_integer(GLenum which) {
   return value;
 }
 
+bool is_gles() { return !epoxy_is_desktop_gl(); }
+
+void require_gl_version(int desktop, int gles, const char* call) {
+  const int present = epoxy_gl_version();
+  if (present >= (is_gles() ? gles : desktop)) return;
+  throw Error{ErrorCode::no_gl_context, call,
+              fmt::format("the current context is OpenGL{} {}.{}, which is too old", is_gles() ? " ES" : "",
+                          present / 10, present % 10),
+              "Create a context of OpenGL 3.3 or OpenGL ES 3.1, or a later one"};
+}
+
 Bound::Bound(GLenum target, GLuint name) : target_(target), name_(name), previous_(bound_to(target)) {
   if (name_ != previous_) bind(target_, name_);
 }
@@ -83,8 +111,9 @@ bool Bound::succeeded() const { return bound_to(target_) == name_; }
 PackedRows::PackedRows(Direction direction, GLuint buffer)
     : direction_(direction),
       buffer_(direction == Direction::from_gl ? GL_PIXEL_PACK_BUFFER : GL_PIXEL_UNPACK_BUFFER, buffer) {
-  std::ranges::transform(pixel_store, previous_.begin(), [direction](const auto& setting) {
-    return gl_integer(setting[static_cast<std::size_t>(direction)]);
+  std::ranges::transform(pixel_store, previous_.begin(), [direction, gles = is_gles()](const auto& both) {
+    const GLenum setting = both[static_cast<std::size_t>(direction)];
+    return gles && is_missing_from_gles(setting) ? 0 : gl_integer(setting);
   });
   change(previous_, packed);
 }
@@ -99,7 +128,8 @@ void PackedRows::change(const Settings& from, const Settings& to) const {
 
 PlainBlits::PlainBlits() {
   for (std::size_t i = 0; i < blit_modifiers.size(); ++i) {
-    was_enabled_[i] = glIsEnabled(blit_modifiers[i]);
+    was_enabled_[i] =
+        !(is_missing_from_gles(blit_modifiers[i]) && is_gles()) && glIsEnabled(blit_modifiers[i]);
     if (was_enabled_[i]) set_enabled(blit_modifiers[i], false);
   }
 }
@@ -121,7 +151,7 @@ ScratchFramebuffer::ScratchFramebuffer(GLenum binding, GLenum target, GLuint ima
   // Before GL 4.1, a framebuffer that names a colour buffer it lacks is incomplete.
   const Bound read{GL_READ_FRAMEBUFFER, name_}, draw{GL_DRAW_FRAMEBUFFER, name_};
   glReadBuffer(GL_NONE);
-  glDrawBuffer(GL_NONE);
+  draw_to(GL_NONE);
 }
 
 ScratchFramebuffer::~ScratchFramebuffer() { glDeleteFramebuffers(1, &name_); }
@@ -133,13 +163,13 @@ OneDrawBuffer::OneDrawBuffer(GLenum buffer) {
     if (previous_[i] != GL_NONE) count_ = static_cast<GLsizei>(i + 1);
   }
   changed_ = count_ > 1 || previous_[0] != buffer;
-  if (changed_) glDrawBuffer(buffer);
+  if (changed_) draw_to(buffer);
 }
 
 OneDrawBuffer::~OneDrawBuffer() {
   if (!changed_) return;
   // glDrawBuffers refuses names such as GL_BACK, which stand for several buffers.
-  count_ == 1 ? glDrawBuffer(previous_[0]) : glDrawBuffers(count_, previous_.data());
+  count_ == 1 ? draw_to(previous_[0]) : glDrawBuffers(count_, previous_.data());
 }
 
 }  // namespace cuglow::detail

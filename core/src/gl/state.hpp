@@ -9,6 +9,11 @@ namespace cuglow::detail {
 
 GLint gl_integer(GLenum which);
 
+/// Whether the current context is OpenGL ES. It lacks some calls, and epoxy aborts if one of them is made.
+bool is_gles();
+/// Throws no_gl_context if the current context is older than its kind needs. 32 means version 3.2.
+void require_gl_version(int desktop, int gles, const char* call);
+
 class GlScope {
  public:
   GlScope(const GlScope&) = delete;
