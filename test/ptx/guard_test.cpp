@@ -174,7 +174,8 @@ TEST_CASE("an instruction is listed as unchecked unless it is known to be harmle
 }
 
 TEST_CASE("matrix products, bulk operations and barrier numbers are checked where they can be wrong") {
-  const std::string product = "mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%r1,%r2}, {%r3}, {%r4}, {%r1,%r2};";
+  const std::string product =
+      "mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%r1,%r2}, {%r3}, {%r4}, {%r1,%r2};";
   const std::string copy = "cp.async.bulk.global.shared::cta.bulk_group [%rd1], [%r1], ";
   const auto count = [](const std::string& body, Site::Kind kind) { return sites_of(guarded(body), kind); };
   CHECK(count(product + "add.s32 %r3, %r3, 1;" + product, Site::Kind::partial_warp) == 1);
@@ -194,7 +195,8 @@ TEST_CASE("an instruction that takes one kind of memory is not proved by a varia
   };
   CHECK(on_tile("red.add.f32 [%rd1], %f;").proved_accesses == 1);
   CHECK(sites_of(on_tile("red.add.v2.f32 [%rd1], {%f, %f};"), Site::Kind::any_memory) == 1);
-  CHECK(sites_of(guarded("ld.param.u64 %rd1, [out]; mbarrier.inval.b64 [%rd1];"), Site::Kind::any_memory) == 1);
+  CHECK(sites_of(guarded("ld.param.u64 %rd1, [out]; mbarrier.inval.b64 [%rd1];"), Site::Kind::any_memory) ==
+        1);
 }
 
 TEST_CASE("before sm_80, ldmatrix needs a valid address from every lane") {

@@ -1,6 +1,7 @@
 #include "viewer/stage.hpp"
 
 #include <fmt/core.h>
+#include <cuglow/error.hpp>
 #include <cuglow/mapping.hpp>
 
 #include <utility>
@@ -12,6 +13,17 @@ namespace cuglow::viewer {
 namespace {
 
 constexpr Size default_size{1280, 720};
+
+/// The guard is on by default, so a GPU that is too old for it only earns a warning.
+Options suited_to(const Device& device, Options options) try {
+  if (options.guard) require_guard_support(device);
+  return options;
+} catch (const Error& error) {
+  if (options.time_budget) throw;
+  tell(fmt::format("cuglow: warning: {}, so a kernel that faults will end the viewer.", error.cause()));
+  options.guard = false;
+  return options;
+}
 
 }  // namespace
 
@@ -29,7 +41,7 @@ Stage::Stage(const Options& options, const std::function<void()>& on_news)
     : options_(options),
       pace_(on_news ? Pace::live : Pace::exact),
       canvas_(gpu_.context, gpu_.cannot_share ? Transfer::staged : Transfer::shared),
-      scene_(stream_, options, on_news) {
+      scene_(stream_, suited_to(gpu_.context.device(), options), on_news) {
   if (gpu_.cannot_share) {
     tell(fmt::format("cuglow: warning: {}, so each frame is copied through the host, which is slow. {}.",
                      gpu_.cannot_share->cause(), gpu_.cannot_share->remedy()));

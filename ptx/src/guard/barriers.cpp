@@ -86,7 +86,8 @@ void add_barrier_hazards(const CallGraph& graph, std::deque<FunctionPlan>& funct
         for (BarrierUse& use : uses[function]) own.push_back(&use);
       }
       changed |= spread_emulation(own);
-      if (std::ranges::none_of(own, [](const BarrierUse* use) { return use->is_emulated && !use->has_count; }))
+      if (std::ranges::none_of(own,
+                               [](const BarrierUse* use) { return use->is_emulated && !use->has_count; }))
         continue;
       for (const std::uint32_t function : reached) reports_departures[function] = true;
     }

@@ -1,8 +1,9 @@
 // Decides which of a block's barriers are emulated in shared memory.
 //
-// The hardware's barrier with a thread count waits for ever once a warp has been stopped, so it is replaced by
-// one that can give up. A barrier without a count may be the other half of one with a count, and then it must be
-// replaced too. Since it waits only for the warps that have not exited, threads then report their departure.
+// The hardware's barrier with a thread count waits for ever once a warp has been stopped, so it is replaced
+// by one that can give up. A barrier without a count may be the other half of one with a count, and then it
+// must be replaced too. Since it waits only for the warps that have not exited, threads then report their
+// departure.
 #pragma once
 
 #include "guard/plan.hpp"

@@ -149,7 +149,8 @@ class MemoryFault {
     if (is_local && access.action == Site::Action::atomic) return "in local memory, which has no atomics";
     if (site_.kind == Kind::any_memory && access.only_in != Space::generic &&
         record_.window != (access.only_in == Space::shared ? 1 : 0))
-      return fmt::format("outside {} memory, which is all that this instruction can use", name_of(access.only_in));
+      return fmt::format("outside {} memory, which is all that this instruction can use",
+                         name_of(access.only_in));
     if (site_.kind == Kind::argument && target_->memory.size == 0) {
       return fmt::format("through {}, which {}", target_->name,
                          target_->memory.address == 0 ? "is null" : "points at no device memory");
@@ -229,7 +230,8 @@ std::string describe_other(const Site& site, const FaultRecord& record) {
       return fmt::format("warp operation whose mask {:#010x} leaves out the calling lane", record.value);
     case Kind::partial_warp: return "matrix operation by less than a whole warp";
     case Kind::barrier_number:
-      return fmt::format("barrier {}, but a block has only barriers 0 to 15", static_cast<std::int32_t>(record.value));
+      return fmt::format("barrier {}, but a block has only barriers 0 to 15",
+                         static_cast<std::int32_t>(record.value));
     case Kind::bulk_alignment: return "bulk copy or prefetch whose address or size is not a multiple of 16";
     case Kind::assertion: return "assertion failed";
     default: return "trap";

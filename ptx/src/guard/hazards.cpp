@@ -143,7 +143,8 @@ void check_bulk_alignment(Writer& writer, std::uint32_t index) {
   const std::span<const Operand> address = statement.operands().front().parts();
   if (const std::uint32_t base = writer.body.name_at(index, 0);
       Opcode{statement.opcode()}.has("prefetch") && base != no_index) {
-    test("mov.u64 %cg_a, {}; add.u64 %cg_a, %cg_a, {};", writer.body.names[base].text, address.front().value());
+    test("mov.u64 %cg_a, {}; add.u64 %cg_a, %cg_a, {};", writer.body.names[base].text,
+         address.front().value());
     test("cvt.u32.u64 %cg_y, %cg_a; or.b32 %cg_x, %cg_x, %cg_y;");
   }
   test("and.b32 %cg_x, %cg_x, 15; setp.ne.u32 %cg_bad, %cg_x, 0;");
@@ -152,15 +153,16 @@ void check_bulk_alignment(Writer& writer, std::uint32_t index) {
 
 void report_departure(Writer& writer, std::uint32_t index) {
   const bool is_end = index == writer.body.function.body.size();
-  writer.insert_before(index,
-                       writer.call(departure_routine, "0", is_end ? nullptr : writer.body[index].predicate()));
+  writer.insert_before(
+      index, writer.call(departure_routine, "0", is_end ? nullptr : writer.body[index].predicate()));
 }
 
 void replace_barrier(Writer& writer, std::uint32_t index) {
   const Statement& statement = writer.body[index];
   const std::string arguments = fmt::format(
       "{}, {}, {}, {:d}", writer.add({Kind::time, writer.place_of(index)}), print(statement.operands()[0]),
-      statement.operands().size() > 1 ? print(statement.operands()[1]) : "0", !Opcode{statement.opcode()}.has("arrive"));
+      statement.operands().size() > 1 ? print(statement.operands()[1]) : "0",
+      !Opcode{statement.opcode()}.has("arrive"));
   writer.rewriter.replace(statement.text(),
                           writer.call(barrier_routine, arguments, statement.predicate()).text);
 }
@@ -188,7 +190,8 @@ Hazard hazard_of(const Module& module, const Body& body, std::uint32_t statement
 }
 
 void defuse(Writer& writer, Hazard hazard, std::uint32_t statement) {
-  const std::optional<Call> call = hazard == Hazard::departure ? std::nullopt : as_call(writer.body[statement]);
+  const std::optional<Call> call =
+      hazard == Hazard::departure ? std::nullopt : as_call(writer.body[statement]);
   Code test;
   switch (hazard) {
     case Hazard::none: return;

@@ -26,7 +26,8 @@ bool cannot_fault(std::string_view mnemonic) {
       "add sub mul mad fma div rem abs neg min max mul24 mad24 sad addc subc madc dp4a dp2a copysign testp "
       "rcp sqrt rsqrt sin cos lg2 ex2 tanh vadd vsub vabsdiff vmin vmax vshl vshr vmad vset "
       "vadd2 vsub2 vavrg2 vabsdiff2 vmin2 vmax2 vset2 vadd4 vsub4 vavrg4 vabsdiff4 vmin4 vmax4 vset4 "
-      "set setp selp slct and or xor not cnot lop3 shl shr shf popc clz bfind fns brev bfe bfi bmsk szext prmt "
+      "set setp selp slct and or xor not cnot lop3 shl shr shf popc clz bfind fns brev bfe bfi bmsk szext "
+      "prmt "
       // Moves and queries, which may handle an address but do not follow it.
       "mov cvt cvta isspacep istypep getctarank createpolicy activemask stacksave "
       // Direct control flow and hints.
@@ -42,7 +43,8 @@ bool has_hazard_checks(std::string_view mnemonic) {
 
 std::string_view unknown_modifier(const Opcode& opcode) {
   static const WordSet modifiers = set_of_words(
-      "v2 v4 v8 weak volatile relaxed acquire release acq_rel mmio cta cluster gpu sys ca cg cs lu cv wb wt nc "
+      "v2 v4 v8 weak volatile relaxed acquire release acq_rel mmio cta cluster gpu sys ca cg cs lu cv wb wt "
+      "nc "
       "and or xor cas exch add inc dec min max noftz");
   const auto unknown = std::ranges::find_if(opcode.modifiers, [](std::string_view modifier) {
     return !modifiers.contains(modifier) && size_of_type(modifier) == 0 && !space_named(modifier) &&

@@ -108,8 +108,8 @@ class Test {
   [[nodiscard]] Site site() const {
     Site site{check_.kind, writer_.place_of(check_.members.front().statement)};
     for (const auto& [statement, access, offset] : check_.members)
-      site.accesses.push_back(
-          {writer_.place_of(statement), access.action, access.space, offset, access.size, access.alignment, access.only_in});
+      site.accesses.push_back({writer_.place_of(statement), access.action, access.space, offset, access.size,
+                               access.alignment, access.only_in});
     if (check_.kind == Kind::argument) site.argument = check_.value.root;
     if (check_.kind == Kind::variable) {
       site.object = in_words(object());

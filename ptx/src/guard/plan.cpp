@@ -30,7 +30,10 @@ bool has_hazard(const FunctionPlan& function, Hazard hazard) {
 }  // namespace
 
 FunctionPlan::FunctionPlan(const Module& module, const Function& function, bool compact)
-    : body(module, function), loops(body), values(body, loops), checks(body, values, architecture_number(module.target), compact) {
+    : body(module, function),
+      loops(body),
+      values(body, loops),
+      checks(body, values, architecture_number(module.target), compact) {
   for (std::uint32_t index = 0; index < function.body.size(); ++index) {
     const StatementKind kind = body[index].kind();
     if (entry == index && (kind == StatementKind::declaration || kind == StatementKind::location)) ++entry;
@@ -94,7 +97,8 @@ void ModulePlan::survey(const FunctionPlan& function) {
   checked.push_back(!function.checks.batches.empty() || !function.hazards.empty());
   timed.push_back(!function.loops.timed_blocks.empty());
   looks_up.push_back(function.checks.looks_up);
-  counts_barriers.push_back(has_hazard(function, Hazard::emulated_barrier) || has_hazard(function, Hazard::departure));
+  counts_barriers.push_back(has_hazard(function, Hazard::emulated_barrier) ||
+                            has_hazard(function, Hazard::departure));
   reports_departures |= has_hazard(function, Hazard::departure);
   allocates |= has_hazard(function, Hazard::allocation);
   has_loose_locals |= function.has_loose_locals;

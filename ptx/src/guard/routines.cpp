@@ -130,9 +130,9 @@ Code time_body(const ModulePlan& plan) {
   return code;
 }
 
-// The barriers' variable holds 8 bytes for each barrier, then a mask of the warps that have exited, then for each
-// warp a count of its lanes that have. A barrier has 16 bits that count the threads that have arrived, 16 that
-// count its completions, and a mask of the warps that have arrived.
+// The barriers' variable holds 8 bytes for each barrier, then a mask of the warps that have exited, then for
+// each warp a count of its lanes that have. A barrier has 16 bits that count the threads that have arrived,
+// 16 that count its completions, and a mask of the warps that have arrived.
 constexpr std::uint32_t departed_warps_offset = 8 * barrier_count;
 constexpr std::uint32_t departed_lanes_offset = departed_warps_offset + 8;
 constexpr std::uint32_t most_warps = 32;
@@ -141,7 +141,8 @@ constexpr std::uint32_t most_warps = 32;
 Code find_own_warp() {
   Code code;
   code(".reg .b32 %warp, %own, %all;");
-  code("mov.u32 %warp, %tid.z; mov.u32 %all, %ntid.y; mov.u32 %x, %tid.y; mad.lo.u32 %warp, %warp, %all, %x;");
+  code(
+      "mov.u32 %warp, %tid.z; mov.u32 %all, %ntid.y; mov.u32 %x, %tid.y; mad.lo.u32 %warp, %warp, %all, %x;");
   code("mov.u32 %y, %ntid.x; mov.u32 %x, %tid.x; mad.lo.u32 %warp, %warp, %y, %x; shr.u32 %warp, %warp, 5;");
   code("mov.u32 %x, %ntid.z; mul.lo.u32 %all, %all, %y; mul.lo.u32 %all, %all, %x; shl.b32 %own, 1, %warp;");
   return code;
@@ -167,8 +168,10 @@ Code barrier_body(const ModulePlan& plan) {
   code("xor.b32 %x, %y, %seen; setp.gt.u32 %p, %x, 0xFFFF; @%p bra $done;");
   if (plan.reports_departures) {
     // A barrier for the whole block is also complete when each warp has either arrived or exited.
-    code("ld.volatile.shared.u32 %x, [{}+{}]; or.b32 %x, %x, %arrived;", barriers_variable, departed_warps_offset);
-    code("popc.b32 %x, %x; shl.b32 %x, %x, 5; setp.ge.u32 %p, %x, %all; setp.eq.and.u32 %p, %threads, 0, %p;");
+    code("ld.volatile.shared.u32 %x, [{}+{}]; or.b32 %x, %x, %arrived;", barriers_variable,
+         departed_warps_offset);
+    code(
+        "popc.b32 %x, %x; shl.b32 %x, %x, 5; setp.ge.u32 %p, %x, %all; setp.eq.and.u32 %p, %threads, 0, %p;");
     code("or.b32 %y, %y, 0xFFFF; add.u32 %y, %y, 1; cvt.u64.u32 %b, %y;");
     code("@%p atom.shared.cas.b64 %b, [%word], %a, %b;");
   }
@@ -242,9 +245,10 @@ Code shared_bounds(const ModulePlan& plan, std::string_view start, std::string_v
     constexpr std::string_view read_edge = "and.b32 %cg_edge, %cg_edge, 0xFFFFFF;";
     code("mov.u32 %cg_edge, %reserved_smem_offset_begin; {0} min.u32 {1}, {1}, %cg_edge;", read_edge, start);
     for (const char* const edge : {"end", "cap"})
-      code("mov.u32 %cg_edge, %reserved_smem_offset_{0}; {1} max.u32 {2}, {2}, %cg_edge;", edge, read_edge, size);
-    code("sub.u32 {1}, {1}, {0}; and.b32 %cg_edge, %cg_shared, 0xFF000000; or.b32 {0}, {0}, %cg_edge; }}", start,
-         size);
+      code("mov.u32 %cg_edge, %reserved_smem_offset_{0}; {1} max.u32 {2}, {2}, %cg_edge;", edge, read_edge,
+           size);
+    code("sub.u32 {1}, {1}, {0}; and.b32 %cg_edge, %cg_shared, 0xFF000000; or.b32 {0}, {0}, %cg_edge; }}",
+         start, size);
   } else {
     code("mov.u32 {}, %cg_shared;", start);
   }

@@ -14,8 +14,8 @@ inline constexpr std::string_view stop_routine = "__cuglow_stop";
 inline constexpr std::string_view lookup_routine = "__cuglow_look_up";
 /// Site, whether the launch has just begun. It returns if there is time left and no thread has been stopped.
 inline constexpr std::string_view time_routine = "__cuglow_time";
-/// Site, barrier, thread count or 0 for the whole block, whether to wait. Unlike the hardware's barrier, it can
-/// give up.
+/// Site, barrier, thread count or 0 for the whole block, whether to wait. Unlike the hardware's barrier, it
+/// can give up.
 inline constexpr std::string_view barrier_routine = "__cuglow_barrier";
 /// An unused site. It tells barrier_routine that the thread is about to exit.
 inline constexpr std::string_view departure_routine = "__cuglow_depart";

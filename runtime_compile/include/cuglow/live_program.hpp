@@ -39,6 +39,9 @@ struct GuardOptions {
   std::function<std::span<const DeviceSpan<std::byte>>()> other_memory{};
 };
 
+/// Throws unsupported_device if the GPU is too old for the guard, as a LiveProgram that asks for it would.
+void require_guard_support(const Device& device);
+
 struct LiveOptions {
   /// An empty arch means the device's.
   CompileOptions compile{};

@@ -32,6 +32,7 @@ LaunchRules::LaunchRules(const StreamRef& stream, const GuardOptions& options)
     : options_(options),
       time_budget_(checked_budget(options.time_budget)),
       heap_record_(stream.context(), ptx::heap_record_size) {
+  require_guard_support(stream.context().device());
   fill_bytes(stream, heap_record_, 0);
 }
 
@@ -75,3 +76,11 @@ ptx::MemoryRange LaunchRules::range_around(CUdeviceptr pointer) const {
 }
 
 }  // namespace cuglow::detail
+
+void cuglow::require_guard_support(const Device& device) {
+  if (device.compute_capability() >= ptx::oldest_guarded_architecture) return;
+  throw Error{ErrorCode::unsupported_device, "LiveProgram",
+              fmt::format("the guard needs sm_{} or later, and {} is sm_{}", ptx::oldest_guarded_architecture,
+                          device.name(), device.compute_capability()),
+              "Run without the guard; a kernel that faults then ends CUDA for the whole process"};
+}

@@ -119,7 +119,8 @@ TEST_CASE("every specimen assembles with its checks") {
   NEEDS_FAKE_DRIVER();
   const Rig rig;
   Subject subject{rig.host.gpu, counting(), Optimization::full};
-  for (const char* const file : {"faults.txt", "faults_from_sm_90.txt", "shortages.txt", "endless.txt", "sound.txt"}) {
+  for (const char* const file :
+       {"faults.txt", "faults_from_sm_90.txt", "shortages.txt", "endless.txt", "sound.txt"}) {
     for (const Specimen& specimen : specimens_in(file)) {
       INFO(specimen.name);
       subject.load(specimen);

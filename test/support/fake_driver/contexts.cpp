@@ -1,5 +1,6 @@
 // Two devices of compute capability 9.0, and their contexts.
 #include <cstdio>
+#include <cstdlib>
 
 #include "support/fake_driver/state.hpp"
 
@@ -42,10 +43,16 @@ Context& living(CUcontext handle) {
 
 CUcontext handle_of(Context* context) { return reinterpret_cast<CUcontext>(context); }
 
+/// FAKE_CUDA_CAPABILITY=61 makes the devices older ones.
+int capability() {
+  const char* const setting = std::getenv("FAKE_CUDA_CAPABILITY");
+  return setting ? std::stoi(setting) : 90;
+}
+
 int device_attribute(CUdevice_attribute which) {
   switch (which) {
-    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return 9;
-    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return 0;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return capability() / 10;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return capability() % 10;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return 4;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: return 2048;
     case CU_DEVICE_ATTRIBUTE_CLOCK_RATE: return 1'000'000;

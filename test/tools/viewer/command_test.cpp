@@ -63,6 +63,23 @@ TEST_CASE("where CUDA cannot share with GL, frames are staged, with one warning"
   CHECK_CONTAINS(doctor.out, "copied through the host");
 }
 
+TEST_CASE("on a GPU that is too old for the guard, the viewer goes on without it and the doctor says so") {
+  NEEDS_FAKE_DRIVER();
+  const Folder folder;
+  const std::string pascal = "FAKE_CUDA_CAPABILITY=61", cause = "the guard needs sm_70 or later";
+  Words render{"render", folder.write("scene.cu", plain_scene), "-o", folder / "out.png", "--size", "8x4"};
+  const Finished by_default = run_viewer(render, {pascal});
+  CHECK_CONTAINS(by_default.err, "warning: " + cause);
+  // NVRTC 13 cannot compile for Pascal at all.
+  CHECK(by_default.exit_code == (compiler_info().major < 13 ? 0 : 3));
+  CHECK_CONTAINS(run_viewer({"doctor"}, {pascal}).out, "warning  " + cause);
+
+  render.insert(render.end(), {"--time-budget", "2"});
+  const Finished asked_for = run_viewer(render, {pascal});
+  CHECK(asked_for.exit_code == 3);
+  CHECK_CONTAINS(asked_for.err, "Run without the guard");
+}
+
 TEST_CASE("a wrong command line exits with 2 and says what is wrong") {
   NEEDS_FAKE_DRIVER();
   const Folder folder;

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <cuglow/assembler.hpp>
 #include <cuglow/gl_info.hpp>
+#include <cuglow/live_program.hpp>
 #include <cuglow/module.hpp>
 #include <nlohmann/json.hpp>
 
@@ -41,11 +42,12 @@ struct Check {
 
 struct Report {
   Check driver{"driver", "driver"}, nvrtc{"nvrtc", "NVRTC"}, kernels{"kernels", "kernels"};
+  Check guard{"guard", "  guard", false};
   Check gl{"gl", "GL for render"}, sharing{"sharing", "  sharing", false};
   Check window{"window", "GL for live", false}, window_sharing{"window_sharing", "  sharing", false};
 
   [[nodiscard]] std::vector<Check> all() const {
-    return {driver, nvrtc, kernels, gl, sharing, window, window_sharing};
+    return {driver, nvrtc, kernels, guard, gl, sharing, window, window_sharing};
   }
   [[nodiscard]] bool can_render() const { return kernels.ok() && gl.ok(); }
   [[nodiscard]] bool can_live() const { return kernels.ok() && window.ok(); }
@@ -91,6 +93,11 @@ std::string probe_kernels() {
                      compiler_info().assembler_library.empty() ? "the driver" : "nvJitLink");
 }
 
+std::string probe_guard() {
+  require_guard_support(Device::at(0));
+  return "stops a kernel before it faults or hangs";
+}
+
 std::string probe_sharing() {
   const Gpu gpu = choose_gpu();
   if (!gpu.cannot_share) return "CUDA and GL share memory on " + gpu.context.device().name();
@@ -114,6 +121,7 @@ Report examine() {
   report.driver.run(probe_driver);
   report.nvrtc.run(probe_nvrtc);
   if (report.driver.ok() && report.nvrtc.ok()) report.kernels.run(probe_kernels);
+  if (report.driver.ok()) report.guard.run(probe_guard);
   probe_gl<tools::HeadlessGl>(report.gl, report.sharing, report.driver.ok());
   probe_gl<Window>(report.window, report.window_sharing, report.driver.ok());
   return report;
