@@ -247,6 +247,8 @@ typedef struct cuglow_program_options {
   const char* (*check)(void* user, const char* ptx);
   void (*on_news)(void* user);
   void* user;
+  /* Going back after a fault leaves the variables as the faulty build had them. */
+  bool no_variable_rollback;
 } cuglow_program_options;
 
 typedef enum cuglow_severity { CUGLOW_NOTE, CUGLOW_WARNING, CUGLOW_ERROR } cuglow_severity;
@@ -256,7 +258,12 @@ typedef enum cuglow_outcome {
   CUGLOW_FAULTED,
   CUGLOW_INTERRUPTED
 } cuglow_outcome;
-typedef enum cuglow_recovery { CUGLOW_WENT_BACK, CUGLOW_PAUSED, CUGLOW_SUPERSEDED } cuglow_recovery;
+typedef enum cuglow_recovery {
+  CUGLOW_WENT_BACK,
+  CUGLOW_PAUSED,
+  CUGLOW_SUPERSEDED,
+  CUGLOW_NO_RECOVERY
+} cuglow_recovery;
 
 typedef struct cuglow_diagnostic {
   cuglow_severity severity;
@@ -280,13 +287,15 @@ typedef struct cuglow_news {
   bool running;
   const cuglow_diagnostic* diagnostics;
   size_t diagnostic_count;
-  /* For a fault. */
   cuglow_recovery recovery;
   /* For a swap. */
   bool draft, replaces_draft, from_cache;
   const cuglow_variable_fate* variables;
   size_t variable_count;
   double compile_ms, assemble_ms, load_ms, total_ms;
+  /* After going back: the ranges that the next cuglow_program_checkpoint of each will restore. */
+  const char* const* rolled_back_ranges;
+  size_t rolled_back_range_count;
 } cuglow_news;
 
 typedef struct cuglow_build {
@@ -315,8 +324,13 @@ cuglow_status cuglow_program_set_source(cuglow_program* program, const char* nam
 cuglow_status cuglow_program_set_define(cuglow_program* program, const char* name, const char* value);
 cuglow_status cuglow_program_set_header(cuglow_program* program, const char* name, const char* text);
 
+/* An optional kernel or variable may be missing from a build without failing it. */
+typedef enum cuglow_need { CUGLOW_REQUIRED, CUGLOW_OPTIONAL } cuglow_need;
+
 /* Variables, by C++ name. The address is for use on `stream` until the next poll, and `bytes` may be null.
- * Reading and writing take the whole variable, and reading waits for the stream. */
+ * Reading and writing take the whole variable, and reading waits for the stream. A variable that has been
+ * written, or whose address has been asked for twice, is required of later builds. While an optional one is
+ * missing, its address is 0 and writing it does nothing. */
 cuglow_status cuglow_program_variable(cuglow_program* program, const cuglow_stream* stream, const char* name,
                                       uint64_t* address, size_t* bytes);
 cuglow_status cuglow_program_write(cuglow_program* program, const cuglow_stream* stream, const char* name,
@@ -325,11 +339,28 @@ cuglow_status cuglow_program_read(cuglow_program* program, const cuglow_stream* 
                                   void* value, size_t bytes);
 /* Back to its initialiser; a null name resets them all. */
 cuglow_status cuglow_program_reset(cuglow_program* program, const cuglow_stream* stream, const char* name);
+/* Makes a variable optional, or required although it is only read. Releasing it lets later builds drop it. */
+cuglow_status cuglow_program_need_variable(cuglow_program* program, const char* name, cuglow_need need);
+cuglow_status cuglow_program_release_variable(cuglow_program* program, const char* name);
 
 /* Memory that the guard lets kernels reach through pointers that are not their arguments. */
 cuglow_status cuglow_program_declare_range(cuglow_program* program, const char* name, uint64_t address,
                                            size_t bytes);
+/* The same for an array, so that reports give an index and a length. */
+cuglow_status cuglow_program_declare_array(cuglow_program* program, const char* name, uint64_t address,
+                                           size_t bytes, size_t element_bytes);
 cuglow_status cuglow_program_withdraw_range(cuglow_program* program, const char* name);
+
+/* Includes memory in the guard's rollback. Call it in every frame, after polling and before any work that
+ * uses the memory: it saves a copy after an edit, and restores that after the guard has gone back. */
+cuglow_status cuglow_program_checkpoint(cuglow_program* program, const cuglow_stream* stream,
+                                        const char* name, uint64_t address, size_t bytes);
+/* Call it after writing `count` bytes of that memory, from `offset` on, so that a rollback keeps them. */
+cuglow_status cuglow_program_keep_written(cuglow_program* program, const cuglow_stream* stream,
+                                          const char* name, uint64_t address, size_t bytes, size_t offset,
+                                          size_t count);
+cuglow_status cuglow_program_drop_checkpoint(cuglow_program* program, const char* name);
+
 /* Call it before destroying a borrowed stream that the program has used, if the program is to go on. */
 cuglow_status cuglow_program_forget(cuglow_program* program, const cuglow_stream* stream);
 
@@ -349,9 +380,6 @@ typedef struct cuglow_parameter {
   cuglow_parameter_kind kind;
   size_t size;
 } cuglow_parameter;
-
-/* An optional kernel may be missing from a build without failing it. */
-typedef enum cuglow_need { CUGLOW_REQUIRED, CUGLOW_OPTIONAL } cuglow_need;
 
 typedef struct cuglow_launch_shape {
   unsigned grid[3], block[3];

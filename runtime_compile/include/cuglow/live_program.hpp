@@ -37,6 +37,8 @@ struct GuardOptions {
   /// For a host that tracks its own allocations: memory that kernels may use beside the declared ranges, up
   /// to max_ranges with them. Only a launch of a kernel that loads pointers from memory asks for it.
   std::function<std::span<const DeviceSpan<std::byte>>()> other_memory{};
+  /// Going back after a fault also takes the variables back, apart from what the host has written since.
+  bool rolls_back_variables = true;
 };
 
 /// Throws unsupported_device if the GPU is too old for the guard, as a LiveProgram that asks for it would.
@@ -72,11 +74,11 @@ struct BuildInfo {
   std::vector<InputFile> inputs{};
 };
 
-/// What happens to a build that lacks a kernel, or has it with other parameters.
+/// What happens to a build that lacks a kernel or a variable, or has it with other types.
 enum class Need {
-  /// The build fails, for as long as the host holds the kernel.
+  /// The build fails, for as long as the host holds the kernel or has not released the variable.
   required,
-  /// The build is swapped in, and the kernel is not ready.
+  /// The build is swapped in. The kernel is not ready, and writing the variable does nothing.
   optional,
 };
 
@@ -135,27 +137,41 @@ class LiveProgram {
 
   // Variables are __device__ or __constant__, by C++ name. Access is in order with the other work on `stream`
   // and with swaps. These wait for the first build, and throw not_found, size_mismatch or, for an integer
-  // against a float, signature_mismatch.
+  // against a float, signature_mismatch. Once the host has written a variable, a build in which that call
+  // would throw is not swapped in. Reading asks nothing of later builds.
 
-  /// The variable's memory, for use on `stream` until the next poll().
+  /// The variable's memory, for use on `stream` until the next poll(). It is empty if an optional variable is
+  /// missing. Unless T is const, the call counts as a write: for a rollback at once, and for later builds
+  /// from the second call on.
   template <class T>
   [[nodiscard]] DeviceSpan<T> variable(const StreamRef& stream, std::string_view name) {
-    return variable_bytes(stream, name, parameter_type<T>(), Fit::elements).template as<T>();
+    return span_of(stream, name, parameter_type<T>(), !std::is_const_v<T>).template as<T>();
   }
+  /// Returns false, and does nothing, if the running build lacks an optional variable, or the guard has gone
+  /// back to a build from before a required one.
   template <class T>
-  void write(const StreamRef& stream, std::string_view name, const T& value) {
-    upload(stream, variable_bytes(stream, name, parameter_type<T>(), Fit::whole),
-           std::as_bytes(std::span{&value, 1}));
+  bool write(const StreamRef& stream, std::string_view name, const T& value) {
+    return write_bytes(stream, name, std::as_bytes(std::span{&value, 1}), parameter_type<T>().kind);
   }
-  /// Waits for the stream.
+  /// Waits for the stream. It throws for a missing variable even if that is optional.
   template <class T>
   [[nodiscard]] T read(const StreamRef& stream, std::string_view name) {
     T value{};
-    download(stream, std::as_writable_bytes(std::span{&value, 1}),
-             variable_bytes(stream, name, parameter_type<T>(), Fit::whole));
-    stream.synchronize();
+    read_bytes(stream, name, std::as_writable_bytes(std::span{&value, 1}), parameter_type<T>().kind);
     return value;
   }
+  // As write() and read(), for a type that is known only at run time. An aggregate fits any variable of its
+  // size.
+  bool write_bytes(const StreamRef& stream, std::string_view name, std::span<const std::byte> value,
+                   ParameterType::Kind kind = ParameterType::Kind::aggregate);
+  void read_bytes(const StreamRef& stream, std::string_view name, std::span<std::byte> value,
+                  ParameterType::Kind kind = ParameterType::Kind::aggregate);
+  /// Makes a variable optional, or required although the host only reads it. If the running build lacks a
+  /// required one, that is news for poll().
+  void need_variable(std::string_view name, Need need = Need::required);
+  /// Lets later builds drop or change the variable, until the host writes it again. An unknown name is
+  /// ignored.
+  void release_variable(std::string_view name);
   /// Back to its initialiser.
   void reset(const StreamRef& stream, std::string_view name);
   void reset_all(const StreamRef& stream);
@@ -181,13 +197,35 @@ class LiveProgram {
   /// Call it before freeing the memory. An unknown name is ignored.
   void withdraw_range(std::string_view name);
 
+  /// Includes `memory` in the guard's rollback. Call it in every frame, after poll() and before any work that
+  /// uses the memory. The first call after an edit allocates and queues a copy, the first after the guard has
+  /// gone back queues the copy back, and the rest do nothing. The memory is touched by these calls alone and
+  /// is known by `name`, so it may move between them, as a mapped GL buffer does. Without the guard it has no
+  /// effect.
+  template <class T>
+  void checkpoint(const StreamRef& stream, std::string_view name, const DeviceSpan<T>& memory) {
+    checkpoint_bytes(stream, name, memory.template as<std::byte>());
+  }
+  /// Call it after the host has written `count` elements of such memory, from `first` on, so that a rollback
+  /// keeps them. It queues a copy of that part.
+  template <class T>
+  void keep_written(const StreamRef& stream, std::string_view name, const DeviceSpan<T>& memory,
+                    std::size_t first, std::size_t count) {
+    keep_written_bytes(stream, name, memory.template as<const std::byte>(),
+                       memory.subspan(first, count).template as<const std::byte>());
+  }
+  /// Frees the copies under that name, which may wait for the GPU. An unknown name is ignored.
+  void drop_checkpoint(std::string_view name);
+
   /// Call it before destroying a borrowed stream that the program has used, if the program is to go on.
   void forget(const StreamRef& stream);
 
  private:
-  enum class Fit { whole, elements };
-  DeviceSpan<std::byte> variable_bytes(const StreamRef& stream, std::string_view name, ParameterType type,
-                                       Fit fit);
+  DeviceSpan<std::byte> span_of(const StreamRef& stream, std::string_view name, ParameterType element,
+                                bool is_writable);
+  void checkpoint_bytes(const StreamRef& stream, std::string_view name, DeviceSpan<std::byte> memory);
+  void keep_written_bytes(const StreamRef& stream, std::string_view name, DeviceSpan<const std::byte> memory,
+                          DeviceSpan<const std::byte> part);
   [[nodiscard]] detail::Program& program() const;
 
   std::unique_ptr<detail::Program> program_;

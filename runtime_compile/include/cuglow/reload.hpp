@@ -10,8 +10,16 @@ namespace cuglow {
 
 /// What a swap did with a __device__ or __constant__ variable of the new build.
 struct VariableFate {
-  /// It starts from its initialiser for each reason but `kept`.
-  enum class Reason { kept, added, type_changed, size_changed, initialiser_changed, holds_addresses };
+  /// It starts from its initialiser for each reason but `kept` and `rolled_back`.
+  enum class Reason {
+    kept,
+    added,
+    type_changed,
+    size_changed,
+    initialiser_changed,
+    holds_addresses,
+    rolled_back
+  };
 
   std::string name;
   Reason reason = Reason::kept;
@@ -50,6 +58,8 @@ struct Reload {
     paused,
     /// A newer build had taken over by then, and goes on.
     superseded,
+    /// The guard stopped nothing.
+    none,
   };
 
   Outcome outcome = Outcome::failed;
@@ -59,8 +69,7 @@ struct Reload {
   /// Whether there is a build to launch now.
   bool running = false;
 
-  /// For a fault only.
-  Recovery recovery = Recovery::paused;
+  Recovery recovery = Recovery::none;
 
   // The rest describes a swap.
   Optimization optimization = Optimization::full;
@@ -70,6 +79,9 @@ struct Reload {
   bool from_cache = false;
   std::vector<VariableFate> variables{};
   ReloadTimes times{};
+
+  /// After going back: the ranges that the next LiveProgram::checkpoint of each will restore.
+  std::vector<std::string> rolled_back_ranges{};
 
   [[nodiscard]] bool swapped() const noexcept { return outcome == Outcome::swapped; }
   [[nodiscard]] bool faulted() const noexcept { return outcome == Outcome::faulted; }

@@ -16,6 +16,7 @@ struct News {
   std::string text;
   std::vector<cuglow_diagnostic> diagnostics;
   std::vector<cuglow_variable_fate> variables;
+  std::vector<const char*> rolled_back_ranges;
   cuglow_news view{};
 };
 

@@ -11,6 +11,7 @@ namespace {
 CUGLOW_SAME_VALUE(CUGLOW_ERROR, Severity::error);
 CUGLOW_SAME_VALUE(CUGLOW_INTERRUPTED, Reload::Outcome::interrupted);
 CUGLOW_SAME_VALUE(CUGLOW_SUPERSEDED, Reload::Recovery::superseded);
+CUGLOW_SAME_VALUE(CUGLOW_NO_RECOVERY, Reload::Recovery::none);
 
 std::vector<cuglow_diagnostic> views_of(const std::vector<Diagnostic>& diagnostics) {
   std::vector<cuglow_diagnostic> views;
@@ -51,6 +52,7 @@ LiveOptions live_options(const cuglow_program_options& given) {
   options.watch = given.no_watching ? std::nullopt : std::optional{watch};
   if (given.guard) {
     GuardOptions& guard = options.guard.emplace();
+    guard.rolls_back_variables = !given.no_variable_rollback;
     if (given.guard_time_budget_ms > 0) guard.time_budget = Milliseconds{given.guard_time_budget_ms};
   }
   if (given.on_news) options.on_news = [call = given.on_news, user = given.user] { call(user); };
@@ -82,10 +84,6 @@ cuglow_status hand_over(cuglow_program* program, const cuglow_news** news,
   });
 }
 
-DeviceSpan<std::byte> variable(cuglow_program* program, const cuglow_stream* stream, const char* name) {
-  return CUGLOW_GIVEN(program)->object.variable<std::byte>(CUGLOW_GIVEN(stream)->view, CUGLOW_GIVEN(name));
-}
-
 }  // namespace
 
 News::News(Reload reported)
@@ -94,6 +92,7 @@ News::News(Reload reported)
     variables.push_back(
         {each.name.c_str(), each.reason == VariableFate::Reason::kept, to_string(each.reason)});
   }
+  for (const std::string& name : reload.rolled_back_ranges) rolled_back_ranges.push_back(name.c_str());
   view = {.text = text.c_str(),
           .outcome = static_cast<cuglow_outcome>(reload.outcome),
           .running = reload.running,
@@ -108,7 +107,9 @@ News::News(Reload reported)
           .compile_ms = reload.times.compile.count(),
           .assemble_ms = reload.times.assemble.count(),
           .load_ms = reload.times.load.count(),
-          .total_ms = reload.times.total.count()};
+          .total_ms = reload.times.total.count(),
+          .rolled_back_ranges = rolled_back_ranges.data(),
+          .rolled_back_range_count = rolled_back_ranges.size()};
 }
 
 Build::Build(const BuildInfo& info) : ptx(ptx::print(info.ptx)) {
@@ -167,7 +168,8 @@ cuglow_status cuglow_program_set_header(cuglow_program* program, const char* nam
 cuglow_status cuglow_program_variable(cuglow_program* program, const cuglow_stream* stream, const char* name,
                                       uint64_t* address, size_t* bytes) {
   return guarded([&] {
-    const auto memory = variable(program, stream, name);
+    const auto memory =
+        CUGLOW_GIVEN(program)->object.variable<std::byte>(CUGLOW_GIVEN(stream)->view, CUGLOW_GIVEN(name));
     *CUGLOW_GIVEN(address) = memory.address();
     if (bytes) *bytes = memory.size();
   });
@@ -176,17 +178,16 @@ cuglow_status cuglow_program_variable(cuglow_program* program, const cuglow_stre
 cuglow_status cuglow_program_write(cuglow_program* program, const cuglow_stream* stream, const char* name,
                                    const void* value, size_t bytes) {
   return guarded([&] {
-    const auto memory = variable(program, stream, name);
-    upload(stream->view, memory, list(static_cast<const std::byte*>(value), bytes, "value"));
+    CUGLOW_GIVEN(program)->object.write_bytes(CUGLOW_GIVEN(stream)->view, CUGLOW_GIVEN(name),
+                                              list(static_cast<const std::byte*>(value), bytes, "value"));
   });
 }
 
 cuglow_status cuglow_program_read(cuglow_program* program, const cuglow_stream* stream, const char* name,
                                   void* value, size_t bytes) {
   return guarded([&] {
-    const auto memory = variable(program, stream, name);
-    download(stream->view, list(static_cast<std::byte*>(value), bytes, "value"), memory);
-    stream->view.synchronize();
+    CUGLOW_GIVEN(program)->object.read_bytes(CUGLOW_GIVEN(stream)->view, CUGLOW_GIVEN(name),
+                                             list(static_cast<std::byte*>(value), bytes, "value"));
   });
 }
 
@@ -198,6 +199,23 @@ cuglow_status cuglow_program_reset(cuglow_program* program, const cuglow_stream*
   });
 }
 
+cuglow_status cuglow_program_need_variable(cuglow_program* program, const char* name, cuglow_need need) {
+  return guarded([&] {
+    CUGLOW_GIVEN(program)->object.need_variable(CUGLOW_GIVEN(name), same_value(need, Need::optional, "need"));
+  });
+}
+
+cuglow_status cuglow_program_release_variable(cuglow_program* program, const char* name) {
+  return guarded([&] { CUGLOW_GIVEN(program)->object.release_variable(CUGLOW_GIVEN(name)); });
+}
+
+cuglow_status cuglow_program_declare_array(cuglow_program* program, const char* name, uint64_t address,
+                                           size_t bytes, size_t element_bytes) {
+  return guarded([&] {
+    CUGLOW_GIVEN(program)->object.declare_range(CUGLOW_GIVEN(name), address, bytes, element_bytes);
+  });
+}
+
 cuglow_status cuglow_program_declare_range(cuglow_program* program, const char* name, uint64_t address,
                                            size_t bytes) {
   return guarded([&] { CUGLOW_GIVEN(program)->object.declare_range(CUGLOW_GIVEN(name), address, bytes); });
@@ -205,6 +223,27 @@ cuglow_status cuglow_program_declare_range(cuglow_program* program, const char* 
 
 cuglow_status cuglow_program_withdraw_range(cuglow_program* program, const char* name) {
   return guarded([&] { CUGLOW_GIVEN(program)->object.withdraw_range(CUGLOW_GIVEN(name)); });
+}
+
+cuglow_status cuglow_program_checkpoint(cuglow_program* program, const cuglow_stream* stream,
+                                        const char* name, uint64_t address, size_t bytes) {
+  return guarded([&] {
+    CUGLOW_GIVEN(program)->object.checkpoint(CUGLOW_GIVEN(stream)->view, CUGLOW_GIVEN(name),
+                                             DeviceSpan<std::byte>{address, bytes});
+  });
+}
+
+cuglow_status cuglow_program_keep_written(cuglow_program* program, const cuglow_stream* stream,
+                                          const char* name, uint64_t address, size_t bytes, size_t offset,
+                                          size_t count) {
+  return guarded([&] {
+    CUGLOW_GIVEN(program)->object.keep_written(CUGLOW_GIVEN(stream)->view, CUGLOW_GIVEN(name),
+                                               DeviceSpan<std::byte>{address, bytes}, offset, count);
+  });
+}
+
+cuglow_status cuglow_program_drop_checkpoint(cuglow_program* program, const char* name) {
+  return guarded([&] { CUGLOW_GIVEN(program)->object.drop_checkpoint(CUGLOW_GIVEN(name)); });
 }
 
 cuglow_status cuglow_program_forget(cuglow_program* program, const cuglow_stream* stream) {

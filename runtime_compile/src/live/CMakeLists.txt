@@ -6,15 +6,20 @@ target_sources(cuglow_runtime_compile PRIVATE
   earlier_builds.cpp
   file_watcher.cpp
   folder_events.cpp
+  host_state.cpp
   live_kernel.cpp
   live_program.cpp
   names.cpp
+  optional_instances.cpp
   pipeline.cpp
   placeable.cpp
   placements.cpp
   program.cpp
   recovery.cpp
   reload.cpp
+  saved_ranges.cpp
   stream_order.cpp
   type_ids.cpp
+  variable_contracts.cpp
+  variable_rollback.cpp
   variables.cpp)

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "guard/loaded_guard.hpp"
+#include "live/saved_ranges.hpp"
 #include "live/variables.hpp"
 
 namespace cuglow::detail {
@@ -46,6 +47,9 @@ struct Build {
   LoadedVariables variables;
   /// Null without the guard.
   std::unique_ptr<LoadedGuard> guard;
+  /// The number of the swap that last replaced it, and the host's memory at that time.
+  std::uint64_t left_at_swap = 0;
+  SavedRanges saved_ranges;
   /// Recorded after the last work that uses the module.
   Event unused;
   /// LiveProgram::keep_build hands out copies, and the module stays loaded while there are any.

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "live/optional_instances.hpp"
 #include "live/relaxed_capture.hpp"
 
 namespace cuglow::detail {
@@ -121,11 +122,9 @@ void Builder::work(const std::stop_token& stop) {
 }
 
 void Builder::run_newest_job(std::unique_lock<std::mutex>& lock) {
-  const Job job{started_ = requested_, recipe_, requested_at_, cancel_.get_token()};
+  Job job{started_ = requested_, recipe_, requested_at_, cancel_.get_token()};
   lock.unlock();
-  pipeline_.run(job, {.inputs_known =
-                          [&](std::vector<InputFile> inputs) { watch_instead(job.edit, std::move(inputs)); },
-                      .finished = [&](Result result) { publish(job.edit, std::move(result)); }});
+  build(job);
   lock.lock();
   if (job.edit == requested_) done_ = job.edit;
   changed_.notify_all();
@@ -135,6 +134,26 @@ void Builder::run_newest_job(std::unique_lock<std::mutex>& lock) {
   lock.unlock();
   if (!job.stop.stop_requested()) pipeline_.warm_up(job);
   lock.lock();
+}
+
+void Builder::build(Job& job) {
+  std::vector<std::string>& expressions = job.recipe.options.name_expressions;
+  std::vector<std::string> optional = add_optional_instances(expressions, job.recipe.optional_instances);
+  std::vector<std::string> unresolved;
+  const auto finished = [&](Result result) {
+    if (!result.build) unresolved = unresolved_instances(optional, result.report.diagnostics);
+    if (unresolved.empty()) publish(job.edit, std::move(result));
+  };
+  do {
+    for (const std::string& name : std::exchange(unresolved, {})) {
+      std::erase(expressions, name);
+      std::erase(optional, name);
+    }
+    pipeline_.run(
+        job,
+        {.inputs_known = [&](std::vector<InputFile> inputs) { watch_instead(job.edit, std::move(inputs)); },
+         .finished = finished});
+  } while (!unresolved.empty());
 }
 
 void Builder::unload_oldest(std::unique_lock<std::mutex>& lock) {

@@ -48,6 +48,8 @@ class Builder {
   void retire_locked(std::unique_ptr<Build> build);
   void work(const std::stop_token& stop);
   void run_newest_job(std::unique_lock<std::mutex>& lock);
+  /// Leaves in `job` the name expressions that were built.
+  void build(Job& job);
   void unload_oldest(std::unique_lock<std::mutex>& lock);
   void publish(Edit edit, Result result);
   void watch(const std::stop_token& stop, const WatchOptions& options);

@@ -36,6 +36,13 @@ std::unique_ptr<Build> EarlierBuilds::take_fallback(Edit faulty) {
   return nullptr;
 }
 
+Build* EarlierBuilds::newest_fallback() const {
+  for (std::size_t index = entries_.size(); index-- > 0;) {
+    if (entries_[index].is_fallback) return entries_[index].build.get();
+  }
+  return nullptr;
+}
+
 std::unique_ptr<Build> EarlierBuilds::take(std::size_t index) {
   std::unique_ptr<Build> build = std::move(entries_[index].build);
   entries_.erase(entries_.begin() + static_cast<std::ptrdiff_t>(index));

@@ -22,6 +22,12 @@ class EarlierBuilds {
   /// The newest to go back to from a fault in `faulty`.
   std::unique_ptr<Build> take_fallback(Edit faulty);
 
+  /// The build that a fault would now go back to, or null.
+  [[nodiscard]] Build* newest_fallback() const;
+  void for_each(const auto& action) const {
+    for (const Entry& entry : entries_) action(*entry.build);
+  }
+
  private:
   struct Entry {
     std::unique_ptr<Build> build;

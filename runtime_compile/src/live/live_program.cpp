@@ -1,6 +1,5 @@
 #include <cuglow/live_program.hpp>
 
-#include <fmt/format.h>
 #include <cuglow/error.hpp>
 
 #include "live/program.hpp"
@@ -8,22 +7,8 @@
 namespace cuglow {
 namespace {
 
-using detail::LoadedVariable;
 using detail::Recipe;
-
-const LoadedVariable& variable_named(const detail::Build* build, std::string_view name) {
-  if (!build) {
-    throw Error{ErrorCode::not_found, "LiveProgram",
-                fmt::format("there is no variable '{}', as nothing has built yet", name),
-                "Wait until poll() reports a swap"};
-  }
-  if (const auto found = build->variables.find(name); found != build->variables.end()) return found->second;
-  std::vector<std::string_view> known;
-  for (const auto& entry : build->variables) known.emplace_back(entry.first);
-  throw Error{ErrorCode::not_found, "LiveProgram",
-              fmt::format("the running build has no variable '{}', only [{}]", name, fmt::join(known, ", ")),
-              "Declare it __device__ or __constant__ at namespace scope"};
-}
+using detail::VariableAccess;
 
 void set_entry(detail::Builder& builder, std::map<std::string, std::string> CompileOptions::*table,
                const std::string& name, std::optional<std::string> value) {
@@ -92,41 +77,43 @@ void LiveProgram::limit_registers(int count) {
   program().builder().request();
 }
 
-DeviceSpan<std::byte> LiveProgram::variable_bytes(const StreamRef& stream, std::string_view name,
-                                                  ParameterType type, Fit fit) {
-  const LoadedVariable& variable = variable_named(program().started(), name);
-  const DeviceSpan<std::byte> memory = variable.memory;
-  const std::size_t size = type.size;
-  if (fit == Fit::whole ? memory.size() != size : memory.size() % size != 0) {
-    throw Error{ErrorCode::size_mismatch, "LiveProgram",
-                fmt::format("'{}' has {} bytes, and the host's type {}", name, memory.size(), size),
-                "Use the type that the source declares"};
-  }
-  const bool is_float = variable.ptx_type.starts_with('f'),
-             is_integer = variable.ptx_type.find_first_of("su") == 0;
-  if (size == memory.size() &&
-      (type.kind == ParameterType::Kind::floating ? is_integer
-                                                  : type.kind == ParameterType::Kind::integer && is_float)) {
-    throw Error{
-        ErrorCode::signature_mismatch, "LiveProgram",
-        fmt::format("'{}' is {}, and the host's type is not", name, is_float ? "a float" : "an integer"),
-        "Use the type that the source declares"};
-  }
-  program().order().use(stream);
-  return memory;
+DeviceSpan<std::byte> LiveProgram::span_of(const StreamRef& stream, std::string_view name,
+                                           ParameterType element, bool is_writable) {
+  return program().variable(
+      stream, name, {is_writable ? VariableAccess::Kind::expose : VariableAccess::Kind::inspect, element});
 }
 
-void LiveProgram::reset(const StreamRef& stream, std::string_view name) {
-  const LoadedVariable& variable = variable_named(program().started(), name);
-  program().order().use(stream);
-  variable.reset(stream);
+bool LiveProgram::write_bytes(const StreamRef& stream, std::string_view name,
+                              std::span<const std::byte> value, ParameterType::Kind kind) {
+  return program().write(stream, name, kind, value);
 }
 
-void LiveProgram::reset_all(const StreamRef& stream) {
-  if (const detail::Build* const build = program().started()) {
-    for (const auto& entry : build->variables) reset(stream, entry.first);
-  }
+void LiveProgram::read_bytes(const StreamRef& stream, std::string_view name, std::span<std::byte> value,
+                             ParameterType::Kind kind) {
+  download(stream, value,
+           program().variable(stream, name, {VariableAccess::Kind::read, {kind, value.size()}}));
+  stream.synchronize();
 }
+
+void LiveProgram::reset(const StreamRef& stream, std::string_view name) { program().reset(stream, name); }
+
+void LiveProgram::reset_all(const StreamRef& stream) { program().reset_all(stream); }
+
+void LiveProgram::need_variable(std::string_view name, Need need) { program().need_variable(name, need); }
+
+void LiveProgram::release_variable(std::string_view name) { program().release_variable(name); }
+
+void LiveProgram::checkpoint_bytes(const StreamRef& stream, std::string_view name,
+                                   DeviceSpan<std::byte> memory) {
+  program().checkpoint(stream, name, memory);
+}
+
+void LiveProgram::keep_written_bytes(const StreamRef& stream, std::string_view name,
+                                     DeviceSpan<const std::byte> memory, DeviceSpan<const std::byte> part) {
+  program().keep_written(stream, name, memory, part.address() - memory.address(), part.size());
+}
+
+void LiveProgram::drop_checkpoint(std::string_view name) { program().drop_checkpoint(name); }
 
 void LiveProgram::place(std::string_view name, DeviceSpan<std::byte> memory) {
   program().place(name, memory);

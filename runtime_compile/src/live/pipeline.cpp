@@ -42,7 +42,8 @@ Pipeline::Pipeline(const ContextRef& context, const LiveOptions& options)
       check_(options.check) {}
 
 void Pipeline::run(const Job& job, const Listener& listener) try {
-  const auto& [source, options, max_registers] = job.recipe;
+  const Source& source = job.recipe.source;
+  const CompileOptions& options = job.recipe.options;
   std::vector<InputFile> inputs;
   if (auto cached = compiler_.find_cached(source, options, &inputs)) {
     attempt(job, Step::only, std::move(*cached), listener);

@@ -19,6 +19,8 @@ struct Recipe {
   CompileOptions options;
   /// For the assembler; 0 is no limit.
   int max_registers = 0;
+  /// The Builder adds those that the source can instantiate to the name expressions.
+  std::vector<std::string> optional_instances{};
 };
 
 struct Job {

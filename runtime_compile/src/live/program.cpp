@@ -3,6 +3,7 @@
 #include <cuglow/error.hpp>
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 namespace cuglow::detail {
@@ -38,6 +39,7 @@ Program::Program(const ContextRef& context, Source source, LiveOptions options)
   if (!options.guard) return;
   rules_ = std::make_unique<LaunchRules>(order_.begin_swap(), *options.guard);
   order_.end_swap();
+  if (options.guard->rolls_back_variables) rollback_.emplace();
 }
 
 Program::~Program() {
@@ -86,8 +88,10 @@ void Program::launch(const LoadedKernel& kernel, const StreamRef& stream, const 
 void Program::bind(Binding& binding) {
   started();
   const bool is_template = binding.name.ends_with('>') && !source_.is_ptx();
-  if (is_template && binding.need == Need::required && (!running_ || binding.namesakes(*running_).empty())) {
+  if (is_template) builder_.amend([&](Recipe& recipe) { recipe.optional_instances.push_back(binding.name); });
+  if (is_template && (!running_ || binding.namesakes(*running_).empty())) {
     builder_.amend([&](Recipe& recipe) {
+      if (binding.need == Need::optional) return;
       std::vector<std::string>& names = recipe.options.name_expressions;
       binding.instantiates = std::ranges::find(names, binding.name) == names.end();
       if (binding.instantiates) names.push_back(binding.name);
@@ -109,8 +113,15 @@ void Program::bind(Binding& binding) {
 
 void Program::unbind(Binding& binding) noexcept {
   std::erase(bindings_, &binding);
+  builder_.amend([&](Recipe& recipe) {
+    // Each binding of that name has an entry of its own.
+    const auto own = std::ranges::find(recipe.optional_instances, binding.name);
+    if (own != recipe.optional_instances.end()) recipe.optional_instances.erase(own);
+  });
   if (!binding.instantiates) return;
-  const auto heir = std::ranges::find(bindings_, binding.name, &Binding::name);
+  const auto heir = std::ranges::find_if(bindings_, [&](const Binding* other) {
+    return other->name == binding.name && other->need == Need::required;
+  });
   if (heir != bindings_.end()) {
     (*heir)->instantiates = true;
   } else {
@@ -201,6 +212,9 @@ std::vector<Diagnostic> Program::objections_to(const Build& build,
     if (!kernel && !no_loss && binding->need == Need::required)
       objections.push_back(std::get<Diagnostic>(std::move(resolved)));
   }
+  // The optimiser may drop a variable that its draft had, and that must not keep the draft running.
+  if (!running_ || running_->origin.edit != build.origin.edit)
+    std::ranges::move(contracts_.objections_to(build), std::back_inserter(objections));
   if (objections.empty() && build.kernels.empty() && running_ && !running_->kernels.empty()) {
     objections.push_back({.message = "the source is empty or half-written, with no kernel at all"});
   }
@@ -212,8 +226,11 @@ std::vector<VariableFate> Program::swap_in(std::unique_ptr<Build>& next,
   const StreamRef stream = order_.begin_swap();
   placements_.apply(stream, *next);
   const LoadedVariables none;
+  const bool rolls_back = rollback_ && next->left_at_swap != 0;
   std::vector<VariableFate> fates =
-      carry_over(stream, running_ ? running_->variables : none, next->variables);
+      rolls_back ? rollback_->go_back(stream, *running_, *next)
+                 : carry_over(stream, running_ ? running_->variables : none, next->variables);
+  if (running_ && rollback_) rollback_->leave(*running_);
   if (running_) running_->unused.record(stream);
   order_.end_swap();
 

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <memory>
+#include <optional>
 
 #include "guard/launch_rules.hpp"
 #include "live/binding.hpp"
@@ -9,6 +10,8 @@
 #include "live/earlier_builds.hpp"
 #include "live/placements.hpp"
 #include "live/stream_order.hpp"
+#include "live/variable_contracts.hpp"
+#include "live/variable_rollback.hpp"
 
 namespace cuglow::detail {
 
@@ -38,6 +41,21 @@ class Program {
   void instantiate(const std::string& name);
   void place(std::string_view name, DeviceSpan<std::byte> memory);
 
+  // host_state.cpp has these.
+
+  /// Readies a variable for use on `stream`. It is empty if the host may do without it.
+  DeviceSpan<std::byte> variable(const StreamRef& stream, std::string_view name, const VariableAccess& how);
+  bool write(const StreamRef& stream, std::string_view name, ParameterType::Kind kind,
+             std::span<const std::byte> bytes);
+  void reset(const StreamRef& stream, std::string_view name);
+  void reset_all(const StreamRef& stream);
+  void need_variable(std::string_view name, Need need);
+  void release_variable(std::string_view name) { contracts_.release(name); }
+  void checkpoint(const StreamRef& stream, std::string_view name, DeviceSpan<std::byte> memory);
+  void keep_written(const StreamRef& stream, std::string_view name, DeviceSpan<const std::byte> memory,
+                    std::size_t offset, std::size_t bytes);
+  void drop_checkpoint(std::string_view name);
+
  private:
   void catch_up();
   void apply_finished();
@@ -64,6 +82,9 @@ class Program {
   bool is_paused_ = false;
   bool has_placeable_variables_;
   Placements placements_;
+  VariableContracts contracts_;
+  /// Empty unless going back takes the variables back too.
+  std::optional<VariableRollback> rollback_;
 
   // In this order, so that the work is waited for before any build is unloaded.
   std::unique_ptr<LaunchRules> rules_;

@@ -99,6 +99,7 @@ void Program::recover(Reload& report) {
     kernels.push_back(kernel ? *kernel : nullptr);
   }
   report.variables = swap_in(fallback, kernels);
+  report.rolled_back_ranges = running_->saved_ranges.go_back();
   report.recovery = Reload::Recovery::went_back;
   report.running = true;
   report.optimization = running_->info.optimization;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace cuglow {
 namespace {
 
@@ -22,7 +24,11 @@ std::string fault_line(const Reload& reload) {
                                : reload.recovery == Reload::Recovery::paused  ? "paused until the next build"
                                                                              : "a newer build has taken over";
   const std::string place = fault.line > 0 ? fmt::format("{}:{}", fault.file, fault.line) : fault.file;
-  return fmt::format("{}: {}; {}", place, fault.message, recovery);
+  const bool rolled_back =
+      !reload.rolled_back_ranges.empty() ||
+      std::ranges::count(reload.variables, VariableFate::Reason::rolled_back, &VariableFate::reason) > 0;
+  return fmt::format("{}: {}; {}{}", place, fault.message, recovery,
+                     rolled_back ? " and the state that it left" : "");
 }
 
 }  // namespace
@@ -35,6 +41,7 @@ const char* to_string(VariableFate::Reason reason) noexcept {
     case VariableFate::Reason::size_changed: return "its size changed";
     case VariableFate::Reason::initialiser_changed: return "its initialiser changed";
     case VariableFate::Reason::holds_addresses: return "it is initialised with addresses";
+    case VariableFate::Reason::rolled_back: return "it is as it was before the faulty build";
   }
   return "";
 }

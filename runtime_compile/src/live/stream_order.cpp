@@ -13,13 +13,6 @@ namespace {
 // The first launch on each further stream may allocate.
 constexpr std::size_t usual_stream_count = 64;
 
-bool is_capturing(const StreamRef& stream) {
-  const ContextScope scope{stream.context()};
-  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  driver().cuStreamIsCapturing(stream.handle(), &status);
-  return status != CU_STREAM_CAPTURE_STATUS_NONE;
-}
-
 /// Unlike a std::thread::id, it is never used again.
 std::uint64_t this_thread_number() {
   static std::atomic<std::uint64_t> last = 0;
@@ -28,6 +21,13 @@ std::uint64_t this_thread_number() {
 }
 
 }  // namespace
+
+bool is_capturing(const StreamRef& stream) {
+  const ContextScope scope{stream.context()};
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  driver().cuStreamIsCapturing(stream.handle(), &status);
+  return status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
 
 StreamOrder::StreamOrder(const ContextRef& context) : swaps_(context), scratch_(context), swapped_(context) {
   users_.reserve(usual_stream_count);

@@ -7,6 +7,8 @@
 
 namespace cuglow::detail {
 
+bool is_capturing(const StreamRef& stream);
+
 /// Places a swap between the old build's work and the new one's, on every stream, without the host waiting
 /// and without an event for each launch.
 class StreamOrder {

@@ -50,9 +50,7 @@ std::optional<DeviceSpan<std::byte>> memory_of(const Module& module, std::string
 VariableFate::Reason compare(const LoadedVariable& previous, const LoadedVariable& next) {
   using Reason = VariableFate::Reason;
   if (previous.memory.size() != next.memory.size()) return Reason::size_changed;
-  const bool ids_differ =
-      !previous.type_id.empty() && !next.type_id.empty() && previous.type_id != next.type_id;
-  if (previous.ptx_type != next.ptx_type || ids_differ) return Reason::type_changed;
+  if (!previous.has_type_of(next)) return Reason::type_changed;
   if (!next.initialiser.addresses.empty()) return next.is_placed ? Reason::kept : Reason::holds_addresses;
   return previous.initialiser == next.initialiser ? Reason::kept : Reason::initialiser_changed;
 }
@@ -67,6 +65,11 @@ bool is_authors(const ptx::Variable& variable) {
          std::ranges::none_of(compilers,
                               [&](std::string_view prefix) { return variable.name.starts_with(prefix); }) &&
          !is_temporary(variable.name) && !is_toolkits(source_name(variable.name));
+}
+
+bool LoadedVariable::has_type_of(const LoadedVariable& other) const {
+  const bool ids_differ = !type_id.empty() && !other.type_id.empty() && type_id != other.type_id;
+  return memory.size() == other.memory.size() && ptx_type == other.ptx_type && !ids_differ;
 }
 
 void LoadedVariable::reset(const StreamRef& stream) const {
@@ -120,7 +123,8 @@ LoadedVariables find_variables(const ContextRef& context, const ptx::Module& ptx
                 .type_id = type_ids.contains(name) ? type_ids.at(name) : "",
                 .initialiser = ptx::evaluate_initialiser(declared),
                 .memory = *memory,
-                .initial_bytes = {}};
+                .initial_bytes = {},
+                .is_constant = declared.space == ptx::Space::constant};
     if (variable.initialiser == ptx::Initialiser{}) continue;
     if (!stream) stream.emplace(context);
     // Read back rather than worked out, so that addresses are the loaded ones.

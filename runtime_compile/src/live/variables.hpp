@@ -25,7 +25,9 @@ struct LoadedVariable {
   std::vector<std::byte> initial_bytes;
   /// Whether `memory` is the host's, and so the same in every build.
   bool is_placed = false;
+  bool is_constant = false;
 
+  [[nodiscard]] bool has_type_of(const LoadedVariable& other) const;
   void reset(const StreamRef& stream) const;
 };
 

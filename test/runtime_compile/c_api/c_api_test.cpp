@@ -190,6 +190,63 @@ TEST_CASE_METHOD(Scene, "C's callbacks veto a build and announce the news") {
   CHECK(cuglow_kernel_attribute(fill.get(), CU_FUNC_ATTRIBUTE_NUM_REGS, &registers) == CUGLOW_NOT_FOUND);
 }
 
+TEST_CASE_METHOD(Scene, "C's writes bind a variable, until it is optional or released") {
+  const auto program = start("fill.cu", source);
+  const auto outcome_of = [&](const char* text) {
+    const cuglow_news* news = nullptr;
+    if (text) OK(cuglow_program_set_source(program.get(), "fill.cu", text));
+    OK(cuglow_program_wait(program.get(), &news));
+    CHECK(news->recovery == CUGLOW_NO_RECOVERY);
+    return news->outcome;
+  };
+  outcome_of(nullptr);
+  const int scale = 3;
+  OK(cuglow_program_write(program.get(), stream.get(), "scale", &scale, sizeof scale));
+  CHECK(outcome_of("__global__ void fill() {}") == CUGLOW_FAILED);
+
+  const bool is_optional = GENERATE(true, false);
+  OK(is_optional ? cuglow_program_need_variable(program.get(), "scale", CUGLOW_OPTIONAL)
+                 : cuglow_program_release_variable(program.get(), "scale"));
+  CHECK(outcome_of("__global__ void fill() {}") == CUGLOW_SWAPPED);
+  CHECK(cuglow_program_write(program.get(), stream.get(), "scale", &scale, sizeof scale) ==
+        (is_optional ? CUGLOW_OK : CUGLOW_NOT_FOUND));
+}
+
+TEST_CASE_METHOD(Scene, "C rolls memory back after a fault, and keeps what it wrote itself", "[gpu]") {
+  NEEDS_GPU();
+  cuglow_program_options options{};
+  options.guard = true;
+  const auto program = start("fill.cu", source, options);
+  const auto fill = make(cuglow_kernel_destroy, cuglow_program_kernel, program.get(), "fill",
+                         fill_parameters.data(), fill_parameters.size(), CUGLOW_REQUIRED);
+  const cuglow_news* news = nullptr;
+  const DeviceSpan<int> values{address, 4};
+  const auto frame = [&](int count) {
+    const cuglow_launch_shape shape{{1, 1, 1}, {4, 1, 1}, 0};
+    const std::array<const void*, 2> arguments{&address, &count};
+    OK(cuglow_program_checkpoint(program.get(), stream.get(), "values", address, 16));
+    OK(cuglow_launch(fill.get(), stream.get(), &shape, arguments.data(), nullptr, 2));
+    host.stream.synchronize();
+    OK(cuglow_program_wait(program.get(), &news));
+  };
+  OK(cuglow_program_declare_array(program.get(), "values", address, 16, sizeof(int)));
+  frame(4);
+  OK(cuglow_program_set_source(
+      program.get(), "fill.cu",
+      "__global__ void fill(int* values, int count) { if (count) values[threadIdx.x] = -1; "
+      "__syncthreads(); if (count) values[100] = 1; }"));
+  OK(cuglow_program_wait(program.get(), &news));
+  frame(0);
+  upload(host.stream, values.subspan(1, 1), std::array{42});
+  OK(cuglow_program_keep_written(program.get(), stream.get(), "values", address, 16, 4, 4));
+  frame(4);
+  REQUIRE((news && news->rolled_back_range_count == 1));
+  CHECK_CONTAINS(news->text, "'values' (16 bytes): index 100, but its length is 4");
+  frame(0);
+  CHECK(to_vector(host.stream, values) == std::vector{1, 42, 5, 7});
+  OK(cuglow_program_drop_checkpoint(program.get(), "values"));
+}
+
 TEST_CASE_METHOD(Scene, "C is told whether a kernel was launched") {
   const auto program = start("idle.cu", "__global__ void idle() {}");
   const std::string name = GENERATE("idle", "absent");

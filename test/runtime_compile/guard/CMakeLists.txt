@@ -3,5 +3,6 @@ cuglow_add_test_suite(guard ON_GPU
     faults_test.cpp
     recovery_test.cpp
     rig.cpp
+    rollback_test.cpp
     sound_test.cpp
   LIBRARIES cuglow_test_host)

@@ -1,5 +1,6 @@
 cuglow_add_test_suite(live ON_GPU
   SOURCES
+    contracts_test.cpp
     draft_policy_test.cpp
     kernels_test.cpp
     placement_test.cpp

@@ -58,6 +58,23 @@ TEST_CASE_METHOD(Family, "a template is instantiated on request, and in each lat
   check_launch(five, "4fillIiLi5E", 5);
 }
 
+TEST_CASE_METHOD(Family, "an optional template is instantiated in the builds that have it") {
+  const auto five = program.kernel<int*>("fx::fill<int, 5>", Need::optional);
+  const auto never = program.kernel<int*>("absent<Nothing>", Need::optional);
+  while (const std::optional<Reload> news = program.poll()) CHECK(news->outcome != Reload::Outcome::failed);
+  check_launch(five, "4fillIiLi5E", 5);
+  CHECK_FALSE(never.ready());
+
+  save(stamp_source("1"));
+  next_swap(program);
+  CHECK_FALSE(five.ready());
+  save("namespace fx { template <class T, int N> __global__ void fill(T* out) { out->typo = N; } }");
+  CHECK_CONTAINS(next_failure(program), "typo");
+  save(family);
+  next_swap(program);
+  check_launch(five, "4fillIiLi5E", 5);
+}
+
 TEST_CASE_METHOD(Family, "a kernel that the host has let go of no longer holds builds back") {
   CHECK_FALSE(program.kernel<int*>("fx::fil<int, 5>").ready());
   CHECK_CONTAINS(next_failure(program), "fil");

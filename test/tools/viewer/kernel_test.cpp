@@ -116,6 +116,29 @@ TEST_CASE("a stray index is reported with its buffer and that buffer's length, h
   CHECK(news.find("declare_range") == std::string::npos);
 }
 
+TEST_CASE("a simulation goes on from its last good frame after an edit that spoils its state and faults") {
+  NEEDS_GPU();
+  const auto simulation = [](const std::string& step) {
+    return with_header + R"(
+      CUGLOW_FEEDBACK(int, age, fixed(1));
+      CUGLOW_BUFFER(int, visits, fixed(100));
+      __device__ int frames;
+      CUGLOW_SETUP(start, over(age)) { age.next[0] = 10; }
+      CUGLOW_PASS(grow, over(age)) { ++visits[age.current[0] + frames]; )" +
+           step + R"( }
+      CUGLOW_PASS(show, over(picture)) { picture[thread.xy] = make_uchar4(age.current[0], frames, 0, 255); })";
+  };
+  Studio studio{simulation("age.next[0] = age.current[0] + 1; ++frames;")};
+  for (int frame = 0; frame < 3; ++frame) studio.draw();
+  REQUIRE(studio.save(simulation("age.next[0] = frames = 1 << 20;")).swapped());
+  for (int frame = 0; frame < 3; ++frame) studio.draw();
+  studio.stage().stream().synchronize();
+  CHECK_CONTAINS(to_string(studio.scene().poll().value()), "back on the previous build and the state");
+  studio.draw();
+  CHECK(studio.picture().at(0, 0) == Rgba8{14, 4, 0, 255});
+  CHECK_FALSE(studio.scene().poll().has_value());
+}
+
 TEST_CASE("each example builds without a warning, and on a GPU draws under the guard") {
   int examples = 0;
   for (const auto& entry : std::filesystem::directory_iterator{program("scenes")}) {

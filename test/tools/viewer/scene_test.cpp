@@ -2,6 +2,7 @@
 
 #include "support/allocations.hpp"
 #include "support/host.hpp"
+#include "support/verdicts.hpp"
 #include "viewer/failure.hpp"
 #include "viewing.hpp"
 
@@ -190,6 +191,33 @@ TEST_CASE("the camera orbits its target, and keeps its place across reloads") {
   studio.scene().camera().follow(mouse, {64, 32});
   studio.save(simulation + "\n");
   CHECK(position_is(0, 1, 4.5F));
+}
+
+TEST_CASE("a slider that the viewer writes can be deleted, or become another kind") {
+  Studio studio{simulation};
+  studio.draw();
+  const std::string slider = "CUGLOW_FLOAT(gain, 1.5, 0, 4);";
+  for (const char* const other : {"CUGLOW_BOOL(gain, true);", ""}) {
+    REQUIRE(studio.save(replaced(simulation, slider, other)).swapped());
+    studio.draw();
+    CHECK(studio.scene().running());
+  }
+}
+
+TEST_CASE("after a fault, buffers are as the last good build left them, unless they were begun since") {
+  NEEDS_FAKE_DRIVER();
+  Studio studio{simulation};
+  studio.draw();
+  mark(studio, "points");
+  const bool resizes = GENERATE(false, true);
+  const viewer::Size size = resizes ? viewer::Size{32, 32} : viewer::Size{64, 32};
+  REQUIRE(studio.save(replaced(simulation, "CUGLOW_SETUP(scatter, over(points)) {}", "")).swapped());
+  studio.draw(size);
+  fill_bytes(studio.stage().stream(), memory_of(studio, "points"), 9);
+  stop(fake_driver().launches().back(), ptx::guard(studio.scene().program().build()->ptx));
+  REQUIRE(studio.scene().poll().value().recovery == Reload::Recovery::went_back);
+  CHECK(launched_by(studio, size) == std::string{resizes ? "seed " : ""} + "zeta zeta alpha render ");
+  CHECK(is_marked(studio, "points"));
 }
 
 TEST_CASE("a scene may have 64 feedback buffers, and one with more is a build that fails") {

@@ -35,8 +35,11 @@ Buffer unallocated(const std::string& name, const layout::Buffer& declared) {
   if (declared.kind == layout::Buffer::feedback) {
     buffer.sides.push_back({name + ", side 1"});
     buffer.sides.push_back({name + ", side 2"});
+    buffer.checkpoint_names = {name + ".current", name + ".next"};
   } else {
     buffer.sides.push_back({name});
+    // Each edit clears an accumulator anyway.
+    if (declared.kind != layout::Buffer::accumulator) buffer.checkpoint_names = {name};
   }
   return buffer;
 }
@@ -95,12 +98,14 @@ void Buffers::release(Buffer& buffer) {
     program_.withdraw_range(side.range_name);
     side.memory = {};
   }
+  for (const std::string& name : buffer.checkpoint_names) program_.drop_checkpoint(name);
   buffer.size = {};
 }
 
 void Buffers::clear(Buffer& buffer) {
   for (const Buffer::Side& side : buffer.sides) fill_bytes(stream_, side.memory, 0);
-  buffer.fresh = true;
+  for (const std::string& name : buffer.checkpoint_names) program_.drop_checkpoint(name);
+  buffer.fresh = buffer.is_new_in_edit = true;
 }
 
 void Buffers::clear_all() {
@@ -110,6 +115,26 @@ void Buffers::clear_all() {
 void Buffers::clear_accumulators() {
   for (Buffer& buffer : buffers_) {
     if (buffer.declared.kind == layout::Buffer::accumulator) clear(buffer);
+  }
+}
+
+void Buffers::begin_edit() {
+  for (Buffer& buffer : buffers_) buffer.is_new_in_edit = buffer.fresh;
+}
+
+void Buffers::checkpoint() {
+  for (const Buffer& buffer : buffers_) {
+    for (std::size_t side = 0; !buffer.is_new_in_edit && side < buffer.checkpoint_names.size(); ++side)
+      program_.checkpoint(stream_, buffer.checkpoint_names[side], buffer.sides[side].memory);
+  }
+}
+
+void Buffers::clear_all_but(std::span<const std::string> rolled_back) {
+  const auto is_rolled_back = [&](const std::string& name) {
+    return std::ranges::count(rolled_back, name) > 0;
+  };
+  for (Buffer& buffer : buffers_) {
+    if (!std::ranges::all_of(buffer.checkpoint_names, is_rolled_back)) clear(buffer);
   }
 }
 

@@ -28,6 +28,10 @@ struct Buffer {
   Size size{};
   /// It holds zeros, and its set-up has yet to run.
   bool fresh = true;
+  /// The running edit began it from zeros, so there is no earlier state to go back to.
+  bool is_new_in_edit = true;
+  /// For each place in `sides`, the name under which its contents are rolled back.
+  std::vector<std::string> checkpoint_names{};
 };
 
 /// A scene's buffers. One keeps its contents for as long as its name, kind, type and size stay the same.
@@ -41,6 +45,13 @@ class Buffers {
   void fit(Size picture, Size input);
   void clear_all();
   void clear_accumulators();
+  /// Call it when another edit starts to run.
+  void begin_edit();
+  /// Call it before each frame's launches. It saves the buffers after an edit, and restores them after a
+  /// fault.
+  void checkpoint();
+  /// After the guard has gone back: starts again each buffer that will not be restored.
+  void clear_all_but(std::span<const std::string> rolled_back);
   void swap(std::string_view name);
   void send(Constants& constants) const;
 

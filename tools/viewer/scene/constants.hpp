@@ -21,14 +21,11 @@ class Constants {
   }
   void set_bytes(std::string_view name, std::span<const std::byte> value);
   /// Call it when the build has changed or its variables were reset.
-  void forget() { sent_.clear(); }
+  void forget();
 
  private:
-  [[nodiscard]] bool has(std::string_view name, std::size_t size);
-
   LiveProgram& program_;
   StreamRef stream_;
-  /// No bytes mean that the build has no such variable.
   std::map<std::string, std::vector<std::byte>, std::less<>> sent_;
 };
 

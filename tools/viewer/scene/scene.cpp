@@ -49,12 +49,19 @@ std::optional<Reload> Scene::follow(std::optional<Reload> news) {
     news->running = running();
     return news;
   }
-  if (!news->swapped() && set_up_by_this_build_) reset_due_ = true;
+  const bool went_back = news->recovery == Reload::Recovery::went_back;
+  // A rollback undoes the faulty build's set-up, but keeps the user's reset, which then needs a set-up.
+  if (!news->swapped() && (went_back ? reset_in_this_build_ : set_up_by_this_build_)) reset_due_ = true;
   if (!news->replaces_draft) {
     samples_ = 0;
-    set_up_by_this_build_ = false;
+    set_up_by_this_build_ = reset_in_this_build_ = false;
+    buffers_.begin_edit();
   }
   adopt(news->replaces_draft);
+  if (went_back) {
+    buffers_.clear_all_but(news->rolled_back_ranges);
+    for (Pass& pass : passes_) pass.is_new = false;
+  }
   if (!std::exchange(has_built_, true)) apply_command_line();
   return news;
 }
@@ -114,12 +121,14 @@ void Scene::draw(DeviceSpan<Rgba8> pixels, Size size, const Moment& moment, cons
 void Scene::prepare(Size size, Size input) {
   buffers_.fit(size, input);
   if (std::exchange(reset_due_, false)) {
+    reset_in_this_build_ = true;
     program_.reset_all(stream_);
     constants_.forget();
     buffers_.clear_all();
     for (Pass& pass : passes_) pass.is_new = true;
     samples_ = 0;
   }
+  buffers_.checkpoint();
   if (size_ != size || input_size_ != input || has_changed()) {
     samples_ = 0;
     for (Pass& pass : passes_) pass.forget_earlier_time();

@@ -95,6 +95,7 @@ class Scene {
   bool reset_due_ = false;
   /// A kernel that the guard stops may leave its set-up half done.
   bool set_up_by_this_build_ = false;
+  bool reset_in_this_build_ = false;
   int samples_ = 0;
   Size size_, input_size_;
 };

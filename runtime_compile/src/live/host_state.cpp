@@ -1,0 +1,79 @@
+// What a Program does when the host reaches its variables, or shows it memory that should be rolled back.
+#include "live/program.hpp"
+
+namespace cuglow::detail {
+
+using HostWrite = VariableRollback::Write;
+
+DeviceSpan<std::byte> Program::variable(const StreamRef& stream, std::string_view name,
+                                        const VariableAccess& how) {
+  const LoadedVariable* const found = contracts_.access(started(), name, how);
+  if (!found) return {};
+  order_.use(stream);
+  if (rollback_ && how.kind == VariableAccess::Kind::expose) rollback_->note(name, HostWrite::unseen);
+  return found->memory;
+}
+
+bool Program::write(const StreamRef& stream, std::string_view name, ParameterType::Kind kind,
+                    std::span<const std::byte> bytes) {
+  const DeviceSpan<std::byte> memory =
+      variable(stream, name, {VariableAccess::Kind::write, {kind, bytes.size()}});
+  if (memory.empty()) return false;
+  upload(stream, memory, bytes);
+  if (rollback_) rollback_->note(name, HostWrite::bytes, bytes);
+  return true;
+}
+
+void Program::reset(const StreamRef& stream, std::string_view name) {
+  const LoadedVariable* const found =
+      contracts_.access(started(), name, {VariableAccess::Kind::write, {ParameterType::Kind::aggregate, 0}});
+  if (!found) return;
+  order_.use(stream);
+  found->reset(stream);
+  if (rollback_) rollback_->note(name, HostWrite::initialiser);
+}
+
+void Program::reset_all(const StreamRef& stream) {
+  if (!started()) return;
+  order_.use(stream);
+  for (const auto& entry : running_->variables) entry.second.reset(stream);
+  if (!rollback_) return;
+  // An earlier build may have variables that this one lacks.
+  earlier_.for_each([this](const Build& build) {
+    for (const auto& entry : build.variables) rollback_->note(entry.first, HostWrite::initialiser);
+  });
+}
+
+void Program::need_variable(std::string_view name, Need need) {
+  contracts_.declare(name, need);
+  if (need == Need::optional || !started()) return;
+  if (std::vector<Diagnostic> objections = contracts_.objections_to(*running_, name); !objections.empty())
+    news_.push_back(failure(std::move(objections)));
+}
+
+void Program::checkpoint(const StreamRef& stream, std::string_view name, DeviceSpan<std::byte> memory) {
+  if (!rules_ || !running_) return;
+  order_.use(stream);
+  running_->saved_ranges.restore(stream, name, memory);
+  if (Build* const fallback = earlier_.newest_fallback()) {
+    // The program may have gone back to it and been given a newer build, both since the host last called.
+    fallback->saved_ranges.restore(stream, name, memory);
+    fallback->saved_ranges.save(stream, name, memory);
+  }
+}
+
+void Program::keep_written(const StreamRef& stream, std::string_view name, DeviceSpan<const std::byte> memory,
+                           std::size_t offset, std::size_t bytes) {
+  if (!rules_ || !running_) return;
+  order_.use(stream);
+  const auto update = [&](Build& build) { build.saved_ranges.update(stream, name, memory, offset, bytes); };
+  update(*running_);
+  earlier_.for_each(update);
+}
+
+void Program::drop_checkpoint(std::string_view name) {
+  if (running_) running_->saved_ranges.drop(name);
+  earlier_.for_each([&](Build& build) { build.saved_ranges.drop(name); });
+}
+
+}  // namespace cuglow::detail

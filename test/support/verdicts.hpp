@@ -1,0 +1,32 @@
+// The fake driver runs no kernel, so tests write the guard's verdicts themselves.
+#pragma once
+
+#include <cuglow/ptx/detail/guard_launch.hpp>
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+#include "support/fake_driver/control.hpp"
+
+namespace cuglow::test {
+
+/// Fills in the record of a launch, as a thread that is stopped at the first site of that kind would.
+inline void stop(const fake::Launch& launch, const ptx::GuardedModule& guarded,
+                 ptx::Site::Kind kind = ptx::Site::Kind::argument) {
+  const std::vector<std::byte>& hidden = launch.arguments.back();
+  ptx::FaultRecord record{.thread = {31, 7, 0}, .block = {59, 134, 0}};
+  record.site = static_cast<std::uint32_t>(std::ranges::find(guarded.sites, kind, &ptx::Site::kind) -
+                                           guarded.sites.begin());
+  std::memcpy(&record.value, launch.arguments.front().data(), sizeof record.value);
+  record.value += 1024 + 12;
+  std::memcpy(&record.launch, hidden.data(), sizeof record.launch);
+  std::vector<std::uint32_t> words((offsetof(ptx::FaultRecord, launch) + hidden.size()) / 4);
+  std::memcpy(words.data(), &record, sizeof record);
+  std::memcpy(&words[offsetof(ptx::FaultRecord, launch) / 4], hidden.data(), hidden.size());
+  auto* const to = reinterpret_cast<ptx::FaultRecord*>(record.launch.record);
+  std::ranges::copy(std::as_bytes(std::span{words}), reinterpret_cast<std::byte*>(to));
+  to->seal = std::accumulate(words.begin(), words.end(), std::uint64_t{1});
+}
+
+}  // namespace cuglow::test
