@@ -24,18 +24,12 @@ ptx::Module parse(std::string text, const std::string& name) {
   }
 }
 
-CompileOptions compile_options(const Options& options) {
-  CompileOptions compile{.arch = options.arch,
-                         .include_dirs = {options.include_dirs.begin(), options.include_dirs.end()},
-                         .headers = tools::scene_headers(),
-                         .standard = options.standard,
-                         .name_expressions = options.instantiations,
-                         .line_info = true,
-                         .extra_options = options.compiler_options};
-  for (const std::string& define : options.defines) {
-    const std::size_t equals = define.find('=');
-    compile.defines[define.substr(0, equals)] = equals == std::string::npos ? "1" : define.substr(equals + 1);
-  }
+CompileOptions compile_options(const Options& options, const Source& source) {
+  CompileOptions compile = tools::options_for(options.flags, source.name());
+  compile.arch = options.arch;
+  compile.headers = tools::scene_headers();
+  compile.name_expressions = options.instantiations;
+  compile.line_info = true;
   for (const std::string& kernel : options.kernels) {
     if (kernel.ends_with('>')) compile.name_expressions.push_back(kernel);
   }
@@ -54,7 +48,8 @@ Loaded Loader::load(const std::string& file) {
   inputs_ = {{.path = std::filesystem::absolute(name)}};
   std::string text = read_file(file, ptx::max_text_size);
   if (options_.watch) inputs_.front().hash = ContentHash::of(text);
-  if (!is_cuda_source(file, text)) return {name, name, parse(std::move(text), name)};
+  if (!is_cuda_source(file, text) && options_.flags.link.empty())
+    return {name, name, parse(std::move(text), name)};
   if (file != "-") return compile(Source::file(file));
   Loaded loaded = compile(Source::memory(name, text));
   loaded.piped_source = std::move(text);
@@ -64,7 +59,7 @@ Loaded Loader::load(const std::string& file) {
 Loaded Loader::compile(const Source& source) {
   Compilation compilation = [&] {
     const ProgressNote note{"compiling " + source.name()};
-    return compiler_.compile(source, compile_options(options_));
+    return compiler_.compile(source, compile_options(options_, source));
   }();
   if (!compilation.inputs.empty()) inputs_ = compilation.inputs;
   std::string messages;

@@ -45,18 +45,9 @@ void add_input(CLI::App& app, Options& options, const std::string& name = "FILE"
   add_list(app, "--kernel", options.kernels, "NAME",
            "Only this kernel or function, by symbol or C++ name, and what it calls");
   const std::string group = "For .cu files";
-  add_list(app, "-I", options.include_dirs, "DIR",
-           "A folder of headers, or of the sources that a .ptx file names")
-      ->group(group);
-  add_list(app, "-D", options.defines, "NAME[=VALUE]", "Define a macro")->group(group);
-  app.add_option("--std", options.standard, "The C++ standard (default: c++17)")
-      ->type_name("STD")
-      ->group(group);
+  tools::declare_compile_flags(app, options.flags, group);
   add_list(app, "--instantiate", options.instantiations, "KERNEL",
            "Compile a template kernel, such as 'blur<float, 3>'")
-      ->group(group);
-  add_list(app, "-X,--nvrtc", options.compiler_options, "OPTION",
-           "Pass an option to NVRTC, as in -X--use_fast_math")
       ->group(group);
 }
 

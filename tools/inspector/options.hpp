@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "common/compile_flags.hpp"
+
 namespace cuglow::inspector {
 
 enum class ExitCode { done = 0, bad_input = 1, usage = 2, machine_cannot = 3 };
@@ -41,11 +43,8 @@ struct Options {
   std::optional<std::uint32_t> max_registers;
   std::vector<std::string> fail_on;
 
-  std::vector<std::string> include_dirs;
-  std::vector<std::string> defines;
-  std::string standard = "c++17";
+  tools::CompileFlags flags;
   std::vector<std::string> instantiations;
-  std::vector<std::string> compiler_options;
 };
 
 }  // namespace cuglow::inspector

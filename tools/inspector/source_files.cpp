@@ -12,7 +12,7 @@ constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 SourceFiles::SourceFiles(const Loaded& loaded, const Options& options)
     : loaded_{loaded}, folders_{std::filesystem::path{loaded.name}.parent_path()} {
-  folders_.insert(folders_.end(), options.include_dirs.begin(), options.include_dirs.end());
+  folders_.insert(folders_.end(), options.flags.include_dirs.begin(), options.flags.include_dirs.end());
 }
 
 const ptx::LineIndex* SourceFiles::find(std::string_view name) {

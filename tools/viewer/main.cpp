@@ -4,6 +4,7 @@
 
 #include <cstdio>
 
+#include "common/compile_flags.hpp"
 #include "viewer/commands/commands.hpp"
 
 namespace cuglow::viewer {
@@ -49,7 +50,7 @@ CLI::Option* add_repeated(CLI::App& command, const std::string& name, const std:
       ->each(take);
 }
 
-void declare_shared(CLI::App& command, Options& options) {
+void declare_shared(CLI::App& command, Options& options, tools::CompileFlags& flags) {
   command.add_option("file", options.scene, "The scene")->required()->type_name("FILE.cu");
   command
       .add_option_function<std::string>(
@@ -64,18 +65,7 @@ void declare_shared(CLI::App& command, Options& options) {
       throw CLI::ValidationError{fmt::format("expected NAME=VALUE, not '{}'", text)};
     options.settings.emplace_back(text.substr(0, equals), text.substr(equals + 1));
   })->type_name("NAME=VALUE");
-  add_repeated(command, "-I", "Look for headers here too", [&](const std::string& folder) {
-    options.compile.include_dirs.emplace_back(folder);
-  })->type_name("DIR");
-  add_repeated(command, "-D", "Define a macro", [&](const std::string& text) {
-    const std::size_t equals = text.find('=');
-    options.compile.defines[text.substr(0, equals)] =
-        equals == std::string::npos ? "1" : text.substr(equals + 1);
-  })->type_name("NAME=VALUE");
-  command.add_option("--std", options.compile.standard, "The C++ standard; c++17")->type_name("STANDARD");
-  add_repeated(command, "-X", "Pass an option to NVRTC, as in -X--use_fast_math",
-               [&](const std::string& option) { options.compile.extra_options.push_back(option); })
-      ->type_name("OPTION");
+  tools::declare_compile_flags(command, flags);
   command.add_flag_callback(
       "--no-guard", [&] { options.guard = false; }, "Do not check the kernels' accesses and loops");
   add_optional(command, "--time-budget", options.time_budget, "How long the guard lets a kernel run; 1")
@@ -95,8 +85,8 @@ void declare_shared(CLI::App& command, Options& options) {
       "--no-nvdec", [&] { options.nvdec = false; }, "Decode the input in software");
 }
 
-void declare_live(CLI::App& command, Options& options) {
-  declare_shared(command, options);
+void declare_live(CLI::App& command, Options& options, tools::CompileFlags& flags) {
+  declare_shared(command, options, flags);
   command.add_flag_callback(
       "--no-panel", [&] { options.panel = false; }, "Start with the panel hidden");
   add_optional(command, "--ui-scale", options.ui_scale, "The size of the panel's text; the desktop's")
@@ -104,8 +94,8 @@ void declare_live(CLI::App& command, Options& options) {
       ->type_name("FACTOR");
 }
 
-void declare_render(CLI::App& command, Options& options) {
-  declare_shared(command, options);
+void declare_render(CLI::App& command, Options& options, tools::CompileFlags& flags) {
+  declare_shared(command, options, flags);
   command
       .add_option("-o,--output", options.output,
                   "NAME.png for the last frame, NAME%04d.png for each, or a video")
@@ -128,13 +118,14 @@ ExitCode run(int count, char** words) {
   app.require_subcommand(1);
 
   Options options;
+  tools::CompileFlags flags;
   bool as_json = false;
   CLI::App& live_command =
       *app.add_subcommand("live", "Show a scene in a window, and reload it at each save");
-  declare_live(live_command, options);
+  declare_live(live_command, options, flags);
   CLI::App& render_command =
       *app.add_subcommand("render", "Write a scene's frames to files, with no display");
-  declare_render(render_command, options);
+  declare_render(render_command, options, flags);
   CLI::App& new_command = *app.add_subcommand("new", "Write a commented scene to start from");
   new_command.add_option("file", options.scene, "A file that does not exist yet")
       ->required()
@@ -147,6 +138,7 @@ ExitCode run(int count, char** words) {
     if (app.get_subcommands().empty()) app.failure_message(CLI::FailureMessage::help);
     return app.exit(error) == 0 ? ExitCode::done : ExitCode::usage;
   }
+  options.compile = tools::options_for(flags, options.scene);
   if (live_command) return live(options);
   if (render_command) return render(options);
   return new_command ? new_scene(options.scene) : doctor(as_json);

@@ -26,6 +26,26 @@ enum class Optimization { draft, full };
 /// can be assembled for Turing and every later GPU.
 inline constexpr const char* portable_arch = "sm_75";
 
+/// The options that a build system may set differently for each file. They mean what they do in
+/// CompileOptions.
+struct FileFlags {
+  std::vector<std::filesystem::path> include_dirs{};
+  std::map<std::string, std::string> defines{};
+  std::string standard = "c++17";
+  std::vector<std::string> extra_options{};
+
+  bool operator==(const FileFlags&) const = default;
+};
+
+/// Another file of the same program, as with nvcc -rdc=true.
+struct LinkedFile {
+  Source source;
+  /// Without flags of its own, it is compiled with the program's.
+  std::optional<FileFlags> flags{};
+
+  bool operator==(const LinkedFile&) const = default;
+};
+
 struct CompileOptions {
   /// "sm_90", "sm_90a" or "compute_90". Empty means the architecture that the Compiler or the LiveProgram was
   /// made for: its device's, or portable_arch if it was given none.
@@ -45,6 +65,8 @@ struct CompileOptions {
   std::vector<std::string> extra_options{};
   /// Whether results are looked up and stored, in memory and on disk.
   bool use_cache = true;
+  /// Each is compiled by itself, and all are linked with the source into one PTX module.
+  std::vector<LinkedFile> link{};
 
   bool operator==(const CompileOptions&) const = default;
 };

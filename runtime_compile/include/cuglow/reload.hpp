@@ -49,6 +49,8 @@ struct Reload {
     /// No fault: the guard stopped a draft that ran out of time or stack, and a newer build has taken
     /// over. The draft's last launches did not finish, so repeat any that set something up.
     interrupted,
+    /// The edit changed no device code, so the running build goes on.
+    unchanged,
   };
   /// What the program did about a fault.
   enum class Recovery {
@@ -82,6 +84,10 @@ struct Reload {
 
   /// After going back: the ranges that the next LiveProgram::checkpoint of each will restore.
   std::vector<std::string> rolled_back_ranges{};
+
+  /// The host code in the source differs from that of the last edit which compiled. cuglow reloads device
+  /// code only, so that part of the edit takes effect when the host program is rebuilt.
+  bool host_code_changed = false;
 
   [[nodiscard]] bool swapped() const noexcept { return outcome == Outcome::swapped; }
   [[nodiscard]] bool faulted() const noexcept { return outcome == Outcome::faulted; }

@@ -24,6 +24,8 @@ class Source {
   [[nodiscard]] const std::optional<std::string>& text() const noexcept { return text_; }
   [[nodiscard]] bool is_ptx() const noexcept { return name_.ends_with(".ptx"); }
 
+  bool operator==(const Source&) const = default;
+
  private:
   Source(std::string name, std::optional<std::string> text);
 

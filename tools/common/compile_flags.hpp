@@ -1,0 +1,37 @@
+#pragma once
+
+// The compiler's flags, which all commands share.
+
+#include <cuglow/compiler.hpp>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace CLI {
+class App;
+}
+
+namespace cuglow::tools {
+
+/// What the user typed.
+struct CompileFlags {
+  std::vector<std::string> include_dirs{};
+  /// Each is NAME or NAME=VALUE.
+  std::vector<std::string> defines{};
+  /// Empty when --std was not given.
+  std::string standard{};
+  std::vector<std::string> compiler_options{};
+  std::vector<std::string> link{};
+  /// A compile_commands.json or its folder; empty when there is none.
+  std::string compile_commands{};
+};
+
+/// Adds -I, -D, --std, -X, --link and --compile-commands to a command, under the heading `group`.
+void declare_compile_flags(CLI::App& command, CompileFlags& flags, const std::string& group = "Compiling");
+
+/// The options for `file` and the files linked to it. The typed flags override those of the compile commands.
+/// Throws Error{invalid_argument} if the compile commands cannot be read, or do not list `file`.
+CompileOptions options_for(const CompileFlags& flags, const std::filesystem::path& file);
+
+}  // namespace cuglow::tools
