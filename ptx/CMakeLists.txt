@@ -35,6 +35,9 @@ cuglow_add_library(ptx
   src/module.cpp
   src/opcode.cpp
   src/print.cpp
+  src/reflection/compare_layouts.cpp
+  src/reflection/dwarf.cpp
+  src/reflection/reflection.cpp
   src/rewriter.cpp
   src/scope.cpp
   src/syntax/body_parser.cpp

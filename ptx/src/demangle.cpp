@@ -16,6 +16,18 @@ std::string demangle(std::string_view symbol) {
   return readable ? readable.get() : name;
 }
 
+std::string source_name(std::string_view symbol) {
+  std::string name = demangle(symbol);
+  for (const std::string_view invented : {"(anonymous namespace)", "_INTERNAL_"}) {
+    for (auto start = name.find(invented); start != std::string::npos; start = name.find(invented, start)) {
+      const auto end = name.find("::", start);
+      if (end == std::string::npos) break;
+      name.erase(start, end + 2 - start);
+    }
+  }
+  return name;
+}
+
 std::string_view without_signature(std::string_view demangled) {
   const std::size_t last = demangled.rfind(')');
   if (last == std::string_view::npos || demangled.find("::", last) != std::string_view::npos)

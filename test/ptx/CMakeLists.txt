@@ -7,6 +7,7 @@ cuglow_add_test_suite(ptx
     guard_test.cpp
     malformed_test.cpp
     parse_test.cpp
+    reflection_test.cpp
     rewriter_test.cpp
     samples_test.cpp
     summary_test.cpp

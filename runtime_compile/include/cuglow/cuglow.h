@@ -228,6 +228,13 @@ void cuglow_video_converter_destroy(cuglow_video_converter* converter);
 
 typedef struct cuglow_program cuglow_program;
 
+/* What happens to a build that lays out the host's structs differently from the running one. */
+typedef enum cuglow_changed_layout {
+  CUGLOW_LAYOUT_REPORT,
+  CUGLOW_LAYOUT_REFUSE,
+  CUGLOW_LAYOUT_IGNORE
+} cuglow_changed_layout;
+
 typedef struct cuglow_program_options {
   /* Each list is null, or ends with a null. */
   const char* const* include_dirs;
@@ -249,6 +256,7 @@ typedef struct cuglow_program_options {
   void* user;
   /* Going back after a fault leaves the variables as the faulty build had them. */
   bool no_variable_rollback;
+  cuglow_changed_layout changed_layout;
 } cuglow_program_options;
 
 typedef enum cuglow_severity { CUGLOW_NOTE, CUGLOW_WARNING, CUGLOW_ERROR } cuglow_severity;
@@ -279,6 +287,11 @@ typedef struct cuglow_variable_fate {
   const char* reason;
 } cuglow_variable_fate;
 
+typedef struct cuglow_layout_change {
+  /* The kernel or the variable, then such as "params.speed" and "moved from byte 0 to byte 4". */
+  const char *owner, *path, *what;
+} cuglow_layout_change;
+
 typedef struct cuglow_news {
   /* All of it, for a terminal or a log. */
   const char* text;
@@ -296,7 +309,51 @@ typedef struct cuglow_news {
   /* After going back: the ranges that the next cuglow_program_checkpoint of each will restore. */
   const char* const* rolled_back_ranges;
   size_t rolled_back_range_count;
+  /* For a swap, and for a build that failed because of them. */
+  const cuglow_layout_change* layout_changes;
+  size_t layout_change_count;
 } cuglow_news;
+
+/* These mirror the types in <cuglow/ptx/reflection.hpp>. */
+typedef enum cuglow_type_kind {
+  CUGLOW_TYPE_OPAQUE,
+  CUGLOW_TYPE_BOOLEAN,
+  CUGLOW_TYPE_SIGNED,
+  CUGLOW_TYPE_UNSIGNED,
+  CUGLOW_TYPE_FLOATING,
+  CUGLOW_TYPE_ENUM,
+  CUGLOW_TYPE_POINTER,
+  CUGLOW_TYPE_ARRAY,
+  CUGLOW_TYPE_STRUCT
+} cuglow_type_kind;
+
+/* A member of a struct, a parameter or a variable. */
+typedef struct cuglow_member {
+  const char* name;
+  const struct cuglow_type* type;
+  size_t offset;
+  unsigned first_bit, bit_count;
+} cuglow_member;
+
+typedef struct cuglow_type {
+  cuglow_type_kind kind;
+  const char* name;
+  size_t size;
+  /* For a pointer or an array. */
+  const struct cuglow_type* element;
+  bool points_to_const;
+  size_t count;
+  /* For a struct. */
+  const cuglow_member* members;
+  size_t member_count;
+} cuglow_type;
+
+typedef struct cuglow_signature {
+  /* Such as "void fx::blur<float>(float*, int)", or just "blur" for an extern "C" kernel. */
+  const char* name;
+  const cuglow_member* parameters;
+  size_t parameter_count;
+} cuglow_signature;
 
 typedef struct cuglow_build {
   const char* ptx;
@@ -304,6 +361,11 @@ typedef struct cuglow_build {
   /* What the guard cannot check, as notes that name the kernel. */
   const cuglow_diagnostic* unchecked;
   size_t unchecked_count;
+  /* The kernels and variables whose C++ types are known. */
+  const cuglow_signature* kernels;
+  size_t kernel_count;
+  const cuglow_member* variables;
+  size_t variable_count;
 } cuglow_build;
 
 /* With null `text`, `name` is a file. `options` may be null. A source that does not compile is news. */

@@ -17,5 +17,6 @@
 #include <cuglow/module.hpp>
 #include <cuglow/pitched_buffer.hpp>
 #include <cuglow/presenter.hpp>
+#include <cuglow/reflector.hpp>
 #include <cuglow/stream.hpp>
 #include <cuglow/video_converter.hpp>

@@ -7,6 +7,7 @@
 #include <cuglow/memory.hpp>
 #include <cuglow/ptx/guard.hpp>
 #include <cuglow/ptx/module.hpp>
+#include <cuglow/ptx/reflection.hpp>
 #include <cuglow/reload.hpp>
 
 #include <functional>
@@ -44,6 +45,18 @@ struct GuardOptions {
 /// Throws unsupported_device if the GPU is too old for the guard, as a LiveProgram that asks for it would.
 void require_guard_support(const Device& device);
 
+/// What happens to a build that lays out the host's data differently from the running one, as when two
+/// members of a struct have traded places. That data is the parameters of each kernel that the host holds,
+/// the variables that it writes, and whatever these point at.
+enum class ChangedLayout {
+  /// The build is swapped in, with a warning.
+  report,
+  /// The build fails.
+  refuse,
+  /// cuglow finds no C++ types at all. That saves a compile which runs in parallel with each build.
+  ignore,
+};
+
 struct LiveOptions {
   /// An empty arch means the device's.
   CompileOptions compile{};
@@ -60,6 +73,7 @@ struct LiveOptions {
   /// Allows LiveProgram::place. Kernels then read each variable's address from a table, and __constant__
   /// variables lie in global memory.
   bool placeable_variables = false;
+  ChangedLayout changed_layout = ChangedLayout::report;
 };
 
 /// What a build is made of.
@@ -72,6 +86,8 @@ struct BuildInfo {
   std::vector<ptx::Unchecked> unchecked{};
   /// The files that it was compiled from.
   std::vector<InputFile> inputs{};
+  /// The C++ types of its parameters and variables. Null under ChangedLayout::ignore, or if none were found.
+  std::shared_ptr<const ptx::Reflection> types{};
 };
 
 /// What happens to a build that lacks a kernel or a variable, or has it with other types.

@@ -27,6 +27,16 @@ struct VariableFate {
   bool operator==(const VariableFate&) const = default;
 };
 
+/// Something of the host's that a build lays out differently from the one before it.
+struct LayoutChange {
+  /// The kernel or the variable, by the name that the host uses.
+  std::string owner;
+  /// Such as "params.speed" and "moved from byte 0 to byte 4".
+  std::string path, what;
+
+  bool operator==(const LayoutChange&) const = default;
+};
+
 struct ReloadTimes {
   /// With reading the files and looking in the cache.
   Milliseconds compile{};
@@ -81,6 +91,8 @@ struct Reload {
   bool from_cache = false;
   std::vector<VariableFate> variables{};
   ReloadTimes times{};
+  /// For a swap, and for a build that failed because of them. The diagnostics say the same in words.
+  std::vector<LayoutChange> layout_changes{};
 
   /// After going back: the ranges that the next LiveProgram::checkpoint of each will restore.
   std::vector<std::string> rolled_back_ranges{};

@@ -3,6 +3,7 @@
 #include <cuglow/live_program.hpp>
 
 #include "boundary.hpp"
+#include "type_views.hpp"
 
 namespace cuglow::c_api {
 
@@ -17,6 +18,7 @@ struct News {
   std::vector<cuglow_diagnostic> diagnostics;
   std::vector<cuglow_variable_fate> variables;
   std::vector<const char*> rolled_back_ranges;
+  std::vector<cuglow_layout_change> layout_changes;
   cuglow_news view{};
 };
 
@@ -29,6 +31,7 @@ struct Build {
   std::string ptx;
   std::vector<Diagnostic> notes;
   std::vector<cuglow_diagnostic> unchecked;
+  TypeViews types;
   cuglow_build view{};
 };
 

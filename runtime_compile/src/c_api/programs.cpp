@@ -12,6 +12,7 @@ CUGLOW_SAME_VALUE(CUGLOW_ERROR, Severity::error);
 CUGLOW_SAME_VALUE(CUGLOW_INTERRUPTED, Reload::Outcome::interrupted);
 CUGLOW_SAME_VALUE(CUGLOW_SUPERSEDED, Reload::Recovery::superseded);
 CUGLOW_SAME_VALUE(CUGLOW_NO_RECOVERY, Reload::Recovery::none);
+CUGLOW_SAME_VALUE(CUGLOW_LAYOUT_IGNORE, ChangedLayout::ignore);
 
 std::vector<cuglow_diagnostic> views_of(const std::vector<Diagnostic>& diagnostics) {
   std::vector<cuglow_diagnostic> views;
@@ -55,6 +56,7 @@ LiveOptions live_options(const cuglow_program_options& given) {
     guard.rolls_back_variables = !given.no_variable_rollback;
     if (given.guard_time_budget_ms > 0) guard.time_budget = Milliseconds{given.guard_time_budget_ms};
   }
+  options.changed_layout = same_value(given.changed_layout, ChangedLayout::ignore, "changed_layout");
   if (given.on_news) options.on_news = [call = given.on_news, user = given.user] { call(user); };
   if (given.check) {
     options.check = [call = given.check, user = given.user](const ptx::Module& module) {
@@ -93,6 +95,8 @@ News::News(Reload reported)
         {each.name.c_str(), each.reason == VariableFate::Reason::kept, to_string(each.reason)});
   }
   for (const std::string& name : reload.rolled_back_ranges) rolled_back_ranges.push_back(name.c_str());
+  for (const LayoutChange& each : reload.layout_changes)
+    layout_changes.push_back({each.owner.c_str(), each.path.c_str(), each.what.c_str()});
   view = {.text = text.c_str(),
           .outcome = static_cast<cuglow_outcome>(reload.outcome),
           .running = reload.running,
@@ -109,10 +113,12 @@ News::News(Reload reported)
           .load_ms = reload.times.load.count(),
           .total_ms = reload.times.total.count(),
           .rolled_back_ranges = rolled_back_ranges.data(),
-          .rolled_back_range_count = rolled_back_ranges.size()};
+          .rolled_back_range_count = rolled_back_ranges.size(),
+          .layout_changes = layout_changes.data(),
+          .layout_change_count = layout_changes.size()};
 }
 
-Build::Build(const BuildInfo& info) : ptx(ptx::print(info.ptx)) {
+Build::Build(const BuildInfo& info) : ptx(ptx::print(info.ptx)), types(info.types) {
   for (const ptx::Unchecked& each : info.unchecked) {
     notes.push_back({.severity = Severity::note,
                      .file = each.file,
@@ -120,7 +126,14 @@ Build::Build(const BuildInfo& info) : ptx(ptx::print(info.ptx)) {
                      .message = each.kernel + ": " + each.what});
   }
   unchecked = views_of(notes);
-  view = {ptx.c_str(), info.optimization == Optimization::draft, unchecked.data(), unchecked.size()};
+  view = {ptx.c_str(),
+          info.optimization == Optimization::draft,
+          unchecked.data(),
+          unchecked.size(),
+          types.kernels.data(),
+          types.kernels.size(),
+          types.variables.data(),
+          types.variables.size()};
 }
 
 cuglow_status cuglow_program_create_sized(const cuglow_context* context, const char* name, const char* text,

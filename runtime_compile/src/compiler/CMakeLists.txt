@@ -12,6 +12,7 @@ target_sources(cuglow_runtime_compile PRIVATE
   nvrtc_call.cpp
   precompiled.cpp
   prelude.cpp
+  reflector.cpp
   request.cpp
   shims.cpp
   snapshot.cpp

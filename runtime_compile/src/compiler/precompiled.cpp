@@ -16,13 +16,6 @@ namespace {
 /// One can be 100 MB. The second serves an undo.
 constexpr std::size_t headers_kept = 2;
 
-/// NVRTC refuses a precompiled header to a bare parse, so a draft is the least that can be asked of it.
-NvrtcCall able_to_use_header(NvrtcCall call) {
-  if (std::erase(call.options, parse_only_option) > 0 && nvrtc().info.supports_drafts)
-    call.options.emplace_back(draft_option);
-  return call;
-}
-
 }  // namespace
 
 /// It is made on a thread of its own, so that cancelling a compile does not cancel its header: the compile
@@ -111,7 +104,7 @@ std::optional<NvrtcOutput> PrecompiledHeaders::run(const Request& request, const
   }
   if (!header->file) return std::nullopt;
 
-  NvrtcCall quick = able_to_use_header(call);
+  NvrtcCall quick = call;
   quick.precompiled = header->file;
   for (auto& [index, text] : prelude.remainders) {
     (index == 0 ? quick.text : quick.headers[request.snapshot().files()[index].name]) = std::move(text);
@@ -144,10 +137,9 @@ std::shared_ptr<PrecompiledHeaders::Header> PrecompiledHeaders::obtain(const Req
   const std::lock_guard lock{mutex_};
   prelude = plan_prelude(snapshot, edited_);
 
-  // A draft, a full build and a bare parse share the header.
+  // A draft and a full build share the header.
   std::vector<std::string> options = call.options;
   std::erase(options, draft_option);
-  std::erase(options, parse_only_option);
   std::set<ContentHash> contents{snapshot.forced().rewritten_hash()};
   for (const std::size_t index : prelude.files) contents.insert(snapshot.files()[index].rewritten_hash());
   const ContentHash key = RecordWriter{}(call.name, options, prelude.text, contents).hash();
@@ -162,7 +154,7 @@ std::shared_ptr<PrecompiledHeaders::Header> PrecompiledHeaders::obtain(const Req
   if (found != newest_first_.end()) {
     newest_first_.splice(newest_first_.begin(), newest_first_, found);
   } else {
-    newest_first_.push_front(std::make_shared<Header>(key, able_to_use_header(call), prelude.text));
+    newest_first_.push_front(std::make_shared<Header>(key, call, prelude.text));
     if (newest_first_.size() > headers_kept) newest_first_.pop_back();
   }
   return newest_first_.front();

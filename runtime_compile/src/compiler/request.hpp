@@ -12,7 +12,6 @@
 namespace cuglow::compiler {
 
 inline constexpr const char* draft_option = "--Ofast-compile=max";
-inline constexpr const char* parse_only_option = "--fdevice-syntax-only";
 
 /// One compile's source, options and headers, held by value from the moment that it starts.
 class Request {

@@ -7,6 +7,7 @@ target_sources(cuglow_runtime_compile PRIVATE
   file_watcher.cpp
   folder_events.cpp
   host_state.cpp
+  layout_check.cpp
   live_kernel.cpp
   live_program.cpp
   names.cpp
@@ -19,7 +20,7 @@ target_sources(cuglow_runtime_compile PRIVATE
   reload.cpp
   saved_ranges.cpp
   stream_order.cpp
-  type_ids.cpp
+  type_finder.cpp
   variable_contracts.cpp
   variable_rollback.cpp
   variables.cpp)

@@ -94,6 +94,8 @@ std::string why_missing(const Build& build) {
   return "is missing, but the host uses it; the source has: " + list(all);
 }
 
+}  // namespace
+
 Diagnostic locate(const Build& build, const LoadedKernel* kernel, std::string message) {
   Diagnostic diagnostic{.message = std::move(message)};
   if (!kernel) return diagnostic;
@@ -106,8 +108,6 @@ Diagnostic locate(const Build& build, const LoadedKernel* kernel, std::string me
   }
   return diagnostic;
 }
-
-}  // namespace
 
 std::vector<const LoadedKernel*> Binding::namesakes(const Build& build) const {
   const auto lowered = build.lowered_names.find(name);

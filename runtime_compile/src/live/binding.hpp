@@ -11,6 +11,9 @@ namespace cuglow::detail {
 
 class Program;
 
+/// An error at the line where `kernel` starts, if there is a kernel and the build has line information.
+Diagnostic locate(const Build& build, const LoadedKernel* kernel, std::string message);
+
 /// What the host expects of one kernel, in every build.
 struct Binding {
   Binding(Program& owner, std::string kernel_name, std::span<const ParameterType> types, Need how);

@@ -5,18 +5,18 @@
 namespace cuglow::detail {
 
 Build::Build(const ContextRef& context, Origin from, BuildInfo parts, const Assembly& assembly,
-             std::map<std::string, std::string> lowered, const TypeIds& type_ids,
-             std::optional<ptx::GuardedModule> guarded)
+             std::map<std::string, std::string> lowered, std::optional<ptx::GuardedModule> guarded)
     : origin(std::move(from)),
       info(std::move(parts)),
       lowered_names(std::move(lowered)),
       module(context, assembly.cubin),
-      variables(find_variables(context, info.ptx, module, type_ids)),
+      variables(find_variables(context, info.ptx, module, info.types.get())),
       unused(context) {
   info.inputs = origin.inputs;
   // The driver loads a kernel's code when it is first asked for, which must not be on the host's thread.
   for (const ptx::Function* kernel : info.ptx.kernels()) {
-    kernels.push_back({kernel, source_name(kernel->name), module.function(std::string{kernel->name})});
+    kernels.push_back({kernel, source_name(kernel->name), module.function(std::string{kernel->name}),
+                       info.types ? info.types->parameters_of(kernel->name) : nullptr});
   }
   if (!guarded) return;
   std::vector<Function> functions;

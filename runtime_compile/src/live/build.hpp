@@ -24,6 +24,8 @@ struct LoadedKernel {
   /// Such as "void fx::blur<float>(float*, int)".
   std::string source_name;
   Function function;
+  /// Null when their C++ types are unknown.
+  const std::vector<ptx::Member>* parameters = nullptr;
 };
 
 /// What a build was compiled from.
@@ -36,8 +38,7 @@ struct Origin {
 /// A module on the GPU, with everything that a swap needs already looked up.
 struct Build {
   Build(const ContextRef& context, Origin from, BuildInfo parts, const Assembly& assembly,
-        std::map<std::string, std::string> lowered, const TypeIds& type_ids,
-        std::optional<ptx::GuardedModule> guarded);
+        std::map<std::string, std::string> lowered, std::optional<ptx::GuardedModule> guarded);
 
   Origin origin;
   BuildInfo info;

@@ -39,14 +39,16 @@ Pipeline::Pipeline(const ContextRef& context, const LiveOptions& options)
       drafts_(options.drafts),
       guards_(options.guard),
       placeable_(options.placeable_variables),
-      check_(options.check) {}
+      check_(options.check),
+      type_finder_(options.changed_layout) {}
 
 void Pipeline::run(const Job& job, const Listener& listener) try {
   const Source& source = job.recipe.source;
   const CompileOptions& options = job.recipe.options;
   std::vector<InputFile> inputs;
   if (auto cached = compiler_.find_cached(source, options, &inputs)) {
-    attempt(job, Step::only, std::move(*cached), listener);
+    attempt(job, Step::only, std::move(*cached), type_finder_.start(source, options, false, job.stop),
+            listener);
     return;
   }
   // The files are watched from now on, so that a save can overtake a compile that would never end.
@@ -54,12 +56,13 @@ void Pipeline::run(const Job& job, const Listener& listener) try {
   using Plan = DraftPolicy::Plan;
   const bool can_draft = drafts_ && !source.is_ptx() && compiler_info().supports_drafts;
   const Plan plan = can_draft ? draft_policy_.plan() : Plan::no_draft;
+  const TypeFinder::Search types = type_finder_.start(source, options, plan == Plan::whole_draft, job.stop);
   Compilation compiled = compile(job, plan == Plan::whole_draft ? Optimization::draft : Optimization::full);
-  if (plan != Plan::no_draft && attempt(job, Step::draft, compiled, listener) == Next::stop) return;
+  if (plan != Plan::no_draft && attempt(job, Step::draft, compiled, types, listener) == Next::stop) return;
   if (plan == Plan::whole_draft) compiled = compile(job, Optimization::full);
   // The draft's report has counted them.
   if (plan == Plan::draft_assembly) compiled.times = {};
-  attempt(job, plan == Plan::no_draft ? Step::only : Step::after_draft, std::move(compiled), listener);
+  attempt(job, plan == Plan::no_draft ? Step::only : Step::after_draft, std::move(compiled), types, listener);
 } catch (const ptx::ParseError& error) {
   listener.finished(failure(job, {{.file = ptx_name(job.recipe.source),
                                    .line = static_cast<int>(error.position().line),
@@ -72,6 +75,7 @@ void Pipeline::run(const Job& job, const Listener& listener) try {
 void Pipeline::warm_up(const Job& job) noexcept {
   try {
     compiler_.warm_up(job.recipe.source, job.recipe.options, job.stop);
+    type_finder_.warm_up(job.recipe.source, job.recipe.options, job.stop);
   } catch (const std::exception&) {
     return;  // The next build meets the same failure, and reports it.
   }
@@ -83,7 +87,8 @@ Compilation Pipeline::compile(const Job& job, Optimization optimization) {
   return compiled;
 }
 
-Pipeline::Next Pipeline::attempt(const Job& job, Step step, Compilation compiled, const Listener& listener) {
+Pipeline::Next Pipeline::attempt(const Job& job, Step step, Compilation compiled,
+                                 const TypeFinder::Search& types, const Listener& listener) {
   const Optimization optimization = step == Step::draft ? Optimization::draft : Optimization::full;
   if (job.stop.stop_requested()) return Next::stop;
   listener.inputs_known(compiled.inputs);
@@ -98,7 +103,6 @@ Pipeline::Next Pipeline::attempt(const Job& job, Step step, Compilation compiled
   if (check_) append(diagnostics, check_(ptx));
   if (has_errors(diagnostics)) return fail();
 
-  std::future<TypeIds> type_ids = ask_for_types(job, ptx);
   if (placeable_) ptx = without_constant_memory(std::move(ptx));
   const auto guard_start = Clock::now();
   std::optional<ptx::GuardedModule> guarded;
@@ -115,15 +119,16 @@ Pipeline::Next Pipeline::attempt(const Job& job, Step step, Compilation compiled
   append(diagnostics, assembly.diagnostics);
   if (!assembly) return fail();
   const auto assembled_at = Clock::now();
-  const TypeIds types = type_ids.get();
+  BuildInfo info{std::move(ptx), assembly.functions, optimization};
+  info.types = types.result(compiled.inputs, diagnostics);
+  if (job.stop.stop_requested()) return Next::stop;
   const auto load_start = Clock::now();
   const Milliseconds wait_for_types = load_start - assembled_at;
   if (!assembly.from_cache) draft_policy_.assembled(optimization, assembly.time + wait_for_types);
 
-  auto build =
-      std::make_unique<Build>(context_, Origin{job.edit, job.recipe.source, std::move(compiled.inputs)},
-                              BuildInfo{std::move(ptx), assembly.functions, optimization}, assembly,
-                              std::move(compiled.lowered_names), types, std::move(guarded));
+  auto build = std::make_unique<Build>(
+      context_, Origin{job.edit, job.recipe.source, std::move(compiled.inputs)}, std::move(info), assembly,
+      std::move(compiled.lowered_names), std::move(guarded));
   const auto now = Clock::now();
   if (step == Step::after_draft) draft_policy_.draft_held_up_loading(now - load_start);
   listener.finished({std::move(build),
@@ -134,14 +139,6 @@ Pipeline::Next Pipeline::attempt(const Job& job, Step step, Compilation compiled
                       .times = {compiled.times.total() + wait_for_types, guard_time + assembly.time,
                                 now - load_start, now - job.requested}}});
   return Next::optimise;
-}
-
-// Beside the assembler, which mostly takes longer.
-std::future<TypeIds> Pipeline::ask_for_types(const Job& job, const ptx::Module& ptx) {
-  const std::vector<std::string> names = untyped_variables(ptx);
-  return std::async(names.empty() ? std::launch::deferred : std::launch::async, [this, &job, names] {
-    return find_type_ids(compiler_, job.recipe.source, job.recipe.options, names, job.stop);
-  });
 }
 
 Assembly Pipeline::assemble(const Job& job, Optimization optimization, const std::string& ptx) const {

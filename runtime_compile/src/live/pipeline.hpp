@@ -2,12 +2,12 @@
 
 #include <chrono>
 #include <functional>
-#include <future>
 #include <memory>
 #include <stop_token>
 
 #include "live/build.hpp"
 #include "live/draft_policy.hpp"
+#include "live/type_finder.hpp"
 
 namespace cuglow::detail {
 
@@ -60,8 +60,8 @@ class Pipeline {
   enum class Next { stop, optimise };
 
   Compilation compile(const Job& job, Optimization optimization);
-  Next attempt(const Job& job, Step step, Compilation compiled, const Listener& listener);
-  std::future<TypeIds> ask_for_types(const Job& job, const ptx::Module& ptx);
+  Next attempt(const Job& job, Step step, Compilation compiled, const TypeFinder::Search& types,
+               const Listener& listener);
   [[nodiscard]] Assembly assemble(const Job& job, Optimization optimization, const std::string& ptx) const;
 
   ContextRef context_;
@@ -71,6 +71,7 @@ class Pipeline {
   bool placeable_;
   decltype(LiveOptions::check) check_;
   Compiler compiler_;
+  TypeFinder type_finder_;
   DraftPolicy draft_policy_;
 };
 

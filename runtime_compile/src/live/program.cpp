@@ -6,6 +6,8 @@
 #include <iterator>
 #include <utility>
 
+#include "live/layout_check.hpp"
+
 namespace cuglow::detail {
 namespace {
 
@@ -34,6 +36,7 @@ Binding::~Binding() {
 Program::Program(const ContextRef& context, Source source, LiveOptions options)
     : source_(std::move(source)),
       has_placeable_variables_(options.placeable_variables),
+      changed_layout_(options.changed_layout),
       builder_(context, first_recipe(context, source_, options), options),
       order_(context) {
   if (!options.guard) return;
@@ -185,6 +188,7 @@ std::optional<Reload> Program::apply(Result result) {
 
   std::vector<const LoadedKernel*> kernels;
   std::vector<Diagnostic> objections = objections_to(*result.build, kernels);
+  if (objections.empty() && running_) check_layouts(*result.build, kernels, result.report, objections);
   if (objections.empty()) {
     Reload& report = result.report;
     report.replaces_draft = running_ && running_->origin.edit == result.build->origin.edit;
@@ -197,7 +201,28 @@ std::optional<Reload> Program::apply(Result result) {
       std::exchange(refused_, result.build->origin.edit) == result.build->origin.edit;
   builder_.retire(std::move(result.build));
   if (said_of_its_draft) return std::nullopt;
-  return failure(std::move(objections));
+  Reload report = failure(std::move(objections));
+  report.layout_changes = std::move(result.report.layout_changes);
+  return report;
+}
+
+void Program::check_layouts(const Build& build, const std::vector<const LoadedKernel*>& kernels,
+                            Reload& report, std::vector<Diagnostic>& objections) const {
+  LayoutCheck check{*running_, build};
+  for (std::size_t index = 0; index < kernels.size(); ++index) {
+    const Binding& binding = *bindings_[index];
+    const LoadedKernel* before = binding.kernel;
+    // A paused program has taken its kernels away from the host.
+    if (is_paused_ && binding.namesakes(*running_).size() == 1) before = binding.namesakes(*running_).front();
+    if (before && kernels[index]) check.add_kernel(binding.name, *before, *kernels[index]);
+  }
+  for (const auto& [name, variable] : running_->variables) {
+    if (variable.is_placed || contracts_.covers(name)) check.add_variable(name);
+  }
+  report.layout_changes = check.changes();
+  const bool refuses = changed_layout_ == ChangedLayout::refuse;
+  std::ranges::copy(check.diagnostics(refuses ? Severity::error : Severity::warning),
+                    std::back_inserter(refuses ? objections : report.diagnostics));
 }
 
 std::vector<Diagnostic> Program::objections_to(const Build& build,

@@ -62,6 +62,9 @@ class Program {
   std::optional<Reload> apply(Result result);
   [[nodiscard]] std::vector<Diagnostic> objections_to(const Build& build,
                                                       std::vector<const LoadedKernel*>& kernels) const;
+  /// Adds what `build` lays out differently to `report`, and to `objections` if the host refuses that.
+  void check_layouts(const Build& build, const std::vector<const LoadedKernel*>& kernels, Reload& report,
+                     std::vector<Diagnostic>& objections) const;
   /// Takes `next`, unless it throws.
   std::vector<VariableFate> swap_in(std::unique_ptr<Build>& next,
                                     const std::vector<const LoadedKernel*>& kernels);
@@ -81,6 +84,7 @@ class Program {
   Edit faulty_ = 0;
   bool is_paused_ = false;
   bool has_placeable_variables_;
+  ChangedLayout changed_layout_;
   Placements placements_;
   VariableContracts contracts_;
   /// Empty unless going back takes the variables back too.

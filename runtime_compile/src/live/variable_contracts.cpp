@@ -106,6 +106,11 @@ void VariableContracts::release(std::string_view name) {
   if (const auto known = contracts_.find(name); known != contracts_.end()) contracts_.erase(known);
 }
 
+bool VariableContracts::covers(std::string_view name) const {
+  const auto known = contracts_.find(name);
+  return known != contracts_.end() && known->second.need;
+}
+
 std::vector<Diagnostic> VariableContracts::objections_to(const Build& build, std::string_view name) const {
   std::vector<Diagnostic> objections;
   for (const auto& [own_name, contract] : contracts_) {

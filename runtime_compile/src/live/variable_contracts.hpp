@@ -40,6 +40,9 @@ class VariableContracts {
   void declare(std::string_view name, Need need);
   void release(std::string_view name);
 
+  /// Whether the host relies on that variable, as a required or an optional one.
+  [[nodiscard]] bool covers(std::string_view name) const;
+
   /// Why `build` would break a call that the host makes. With a `name`, for that variable only.
   [[nodiscard]] std::vector<Diagnostic> objections_to(const Build& build, std::string_view name = {}) const;
 

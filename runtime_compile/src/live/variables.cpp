@@ -68,8 +68,10 @@ bool is_authors(const ptx::Variable& variable) {
 }
 
 bool LoadedVariable::has_type_of(const LoadedVariable& other) const {
-  const bool ids_differ = !type_id.empty() && !other.type_id.empty() && type_id != other.type_id;
-  return memory.size() == other.memory.size() && ptx_type == other.ptx_type && !ids_differ;
+  // The PTX gives the type of a number or a pointer, but that of an array or a struct only as bytes.
+  const bool types_differ = ptx_type.starts_with("b8") && type && other.type &&
+      (type->name != other.type->name || !ptx::have_same_layout(*type, *other.type));
+  return memory.size() == other.memory.size() && ptx_type == other.ptx_type && !types_differ;
 }
 
 void LoadedVariable::reset(const StreamRef& stream) const {
@@ -97,21 +99,8 @@ ptx::Module without_idle_constants(ptx::Module ptx) {
   return ptx::parse(rewriter.finish());
 }
 
-std::vector<std::string> untyped_variables(const ptx::Module& ptx) {
-  std::vector<std::string> names;
-  for (const ptx::Variable& declared : ptx.variables) {
-    // What is declared inside a function has no name outside it.
-    const bool is_local = declared.name.starts_with("_ZZ");
-    if (is_authors(declared) && !is_local && declared.type_class() == ptx::TypeClass::bytes) {
-      names.push_back(source_name(declared.name));
-    }
-  }
-  std::ranges::sort(names);
-  return names;
-}
-
 LoadedVariables find_variables(const ContextRef& context, const ptx::Module& ptx, const Module& module,
-                               const TypeIds& type_ids) {
+                               const ptx::Reflection* types) {
   LoadedVariables variables;
   std::optional<Stream> stream;
   for (const ptx::Variable& declared : ptx.variables) {
@@ -120,7 +109,7 @@ LoadedVariables find_variables(const ContextRef& context, const ptx::Module& ptx
     const std::string name = source_name(declared.name);
     LoadedVariable& variable = variables[name];
     variable = {.ptx_type = fmt::format("{} align {}", declared.type, declared.alignment),
-                .type_id = type_ids.contains(name) ? type_ids.at(name) : "",
+                .type = types ? types->type_of(declared.name) : nullptr,
                 .initialiser = ptx::evaluate_initialiser(declared),
                 .memory = *memory,
                 .initial_bytes = {},

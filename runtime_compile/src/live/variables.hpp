@@ -4,21 +4,20 @@
 #include <cuglow/module.hpp>
 #include <cuglow/ptx/initialiser.hpp>
 #include <cuglow/ptx/module.hpp>
+#include <cuglow/ptx/reflection.hpp>
 #include <cuglow/reload.hpp>
 
 #include <map>
 #include <string>
 #include <vector>
 
-#include "live/type_ids.hpp"
-
 namespace cuglow::detail {
 
 /// A __device__ or __constant__ variable of a loaded build.
 struct LoadedVariable {
   std::string ptx_type;
-  /// Empty when unknown.
-  std::string type_id;
+  /// Null when unknown.
+  const ptx::Type* type = nullptr;
   ptx::Initialiser initialiser;
   DeviceSpan<std::byte> memory;
   /// Empty when they are all zero.
@@ -41,12 +40,9 @@ bool is_authors(const ptx::Variable& variable);
 /// and each costs the assembler and the driver time.
 ptx::Module without_idle_constants(ptx::Module ptx);
 
-/// The C++ names of the variables whose type the PTX does not tell.
-std::vector<std::string> untyped_variables(const ptx::Module& ptx);
-
 /// The author's variables in a module that has just been loaded.
 LoadedVariables find_variables(const ContextRef& context, const ptx::Module& ptx, const Module& module,
-                               const TypeIds& type_ids);
+                               const ptx::Reflection* types);
 
 /// Queues a copy of each variable that is unchanged, and says what became of each in `next`.
 std::vector<VariableFate> carry_over(const StreamRef& stream, const LoadedVariables& previous,

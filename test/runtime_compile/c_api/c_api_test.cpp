@@ -304,6 +304,35 @@ TEST_CASE_METHOD(Scene, "a binary built against version 0.1 still runs, with its
   OK(cuglow_stream_synchronize(stream.get()));
 }
 
+TEST_CASE_METHOD(Scene, "C sees a kernel's types, and can refuse a changed layout") {
+  const auto with_members = [](const std::string& members) {
+    return "struct Node { float " + members +
+           "; Node* next; }; __device__ Node root;"
+           "extern \"C\" __global__ void walk(const Node* node) { root = *node; }";
+  };
+  cuglow_program_options options{};
+  options.changed_layout = CUGLOW_LAYOUT_REFUSE;
+  const auto program = start("walk.cu", with_members("x, y").c_str(), options);
+  REQUIRE(await(program).outcome == CUGLOW_SWAPPED);
+  const cuglow_build* build = nullptr;
+  OK(cuglow_program_build(program.get(), &build));
+  REQUIRE((build->kernel_count == 1 && build->kernels->parameter_count == 1 && build->variable_count == 1));
+  const cuglow_type& pointer = *build->kernels->parameters->type;
+  CHECK(std::string{pointer.name} == "const Node*");
+  CHECK(pointer.element == build->variables->type);
+  REQUIRE(pointer.element->member_count == 3);
+  const cuglow_member& second = pointer.element->members[1];
+  CHECK((std::string{second.name} == "y" && second.offset == 4 && second.type->kind == CUGLOW_TYPE_FLOATING));
+
+  const auto walk = make(cuglow_kernel_destroy, cuglow_program_kernel, program.get(), "walk",
+                         fill_parameters.data(), 1U, CUGLOW_REQUIRED);
+  OK(cuglow_program_set_source(program.get(), "walk.cu", with_members("y, x").c_str()));
+  const cuglow_news& news = await(program);
+  CHECK(news.outcome == CUGLOW_FAILED);
+  REQUIRE(news.layout_change_count == 2);
+  CHECK(std::string{news.layout_changes->path} == "node->x");
+}
+
 TEST_CASE_METHOD(Scene, "an option from a later version is refused, unless it is left at zero") {
   struct {
     cuglow_program_options known;

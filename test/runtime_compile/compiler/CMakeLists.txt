@@ -6,7 +6,8 @@ target_link_libraries(worker-host PRIVATE cuglow::cuglow fmt::fmt)
 
 cuglow_add_test_suite(compiler
   SOURCES assembler_test.cpp bytes_test.cpp cache_test.cpp compiler_test.cpp includes_test.cpp
-          never_stale_test.cpp precompiled_test.cpp real_code_test.cpp worker_test.cpp
+          never_stale_test.cpp precompiled_test.cpp real_code_test.cpp
+    reflector_test.cpp worker_test.cpp
   LIBRARIES cuglow::runtime_compile cuglow_test_host nlohmann_json::nlohmann_json)
 # The cold compile that results are checked against calls NVRTC directly.
 target_include_directories(test-compiler PRIVATE ${PROJECT_SOURCE_DIR}/runtime_compile/src)

@@ -2,7 +2,6 @@
 
 #include "compiler/prelude.hpp"
 #include "compiling.hpp"
-#include "live/type_ids.hpp"
 #include "support/process.hpp"
 
 using namespace cuglow;
@@ -132,7 +131,7 @@ TEST_CASE("headers are precompiled once, and editing the rest of a header keeps 
   CHECK(header_files().empty());
 }
 
-TEST_CASE("drafts, full builds and questions about types all use one precompiled header") {
+TEST_CASE("drafts and full builds use one precompiled header") {
   SKIP_UNLESS(compiler_info().supports_precompiled_headers, "needs NVRTC 12.8");
   const CompileOptions options{.use_cache = false};
   const Source source = Source::memory("k.cu", "#include <cstdint>\n__device__ int32_t cells[4];");
@@ -140,7 +139,6 @@ TEST_CASE("drafts, full builds and questions about types all use one precompiled
   REQUIRE(compiler.compile(source, options, Optimization::draft));
   const std::set<ino_t> first = header_files();
   REQUIRE(first.size() == 1);
-  CHECK(detail::find_type_ids(compiler, source, options, {"cells"}, {}).size() == 1);
   CHECK(compiler.compile(source, options, Optimization::full));
   CHECK(header_files() == first);
 }

@@ -3,6 +3,7 @@ cuglow_add_test_suite(live ON_GPU
     contracts_test.cpp
     draft_policy_test.cpp
     kernels_test.cpp
+    layout_test.cpp
     placement_test.cpp
     reload_test.cpp
     saves_test.cpp

@@ -9,6 +9,10 @@ namespace cuglow::ptx {
 /// Any thread may call it.
 std::string demangle(std::string_view symbol);
 
+/// As demangle(), but without the scopes that the compiler makes up for static and anonymous names. Those can
+/// differ between two compiles of the same source.
+std::string source_name(std::string_view symbol);
+
 /// "fx::smooth<float, 256>" for "void fx::smooth<float, 256>(float*, int)". It points into `demangled`.
 std::string_view without_signature(std::string_view demangled);
 

@@ -53,15 +53,3 @@ namespace std {
 using ::ptrdiff_t;
 using ::size_t;
 }  // namespace std
-
-// For find_type_ids. A mangled name would do, but for unnamed types and anonymous namespaces.
-#if __cplusplus >= 201402L
-template <unsigned long long>
-__device__ char __cuglow_number;
-template <class>
-constexpr __device__ unsigned long long __cuglow_type_id() {
-  unsigned long long hash = 0;
-  for (const char letter : __PRETTY_FUNCTION__) hash = hash * 1099511628211 + letter;
-  return hash;
-}
-#endif
