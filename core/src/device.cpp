@@ -47,4 +47,6 @@ int Device::compute_capability() const {
          attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
 }
 
+bool Device::has_watchdog() const { return attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0; }
+
 }  // namespace cuglow

@@ -33,13 +33,21 @@ Explanation explain(CUresult result) {
     case CUDA_ERROR_HARDWARE_STACK_ERROR:
     case CUDA_ERROR_ASSERT:
     case CUDA_ERROR_LAUNCH_FAILED:
-    case CUDA_ERROR_LAUNCH_TIMEOUT:
       return {ErrorCode::context_lost, "an earlier kernel faulted, which ends CUDA for this process",
               "Restart the program, and find the fault with the guard or compute-sanitizer"};
+    case CUDA_ERROR_LAUNCH_TIMEOUT:
+      return {ErrorCode::context_lost,
+              "an earlier kernel ran for so long that the display's watchdog ended it, which ends CUDA for "
+              "this process",
+              "Restart the program. Split long work into launches of under two seconds, or run it on a GPU "
+              "that drives no display; the guard stops an endless loop before the watchdog does"};
     case CUDA_ERROR_INVALID_PTX:
-    case CUDA_ERROR_INVALID_IMAGE:
-      return {ErrorCode::invalid_argument, "the module is not valid PTX or machine code",
+      return {ErrorCode::invalid_argument, "the module is not valid PTX",
               "Run cuglow-ptx on the PTX to see the line at fault"};
+    case CUDA_ERROR_INVALID_IMAGE:
+      return {ErrorCode::invalid_argument,
+              "the module is damaged, or comes from a later major version of CUDA than the driver's",
+              "Run `cuglow doctor` to compare the driver with NVRTC, or cuglow-ptx to check PTX"};
     case CUDA_ERROR_NO_BINARY_FOR_GPU:
     case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
       return {ErrorCode::unsupported_device, "the module was built for another GPU or a newer driver",

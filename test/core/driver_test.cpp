@@ -66,12 +66,29 @@ TEST_CASE("an entry point that the driver lacks is null, or an error that names 
   CHECK(driver_info().version >= 12000);
 }
 
+TEST_CASE("a launch that the watchdog ended is not called a fault") {
+  const Error error =
+      error_from([] { throw_driver_error(CUDA_ERROR_LAUNCH_TIMEOUT, "cuStreamSynchronize"); });
+  CHECK(error.code() == ErrorCode::context_lost);
+  CHECK_CONTAINS(error.cause(), "the display's watchdog ended it");
+  CHECK_CONTAINS(error.remedy(), "Split long work");
+}
+
+TEST_CASE("each sentence of an error ends in one full stop") {
+  const Error error{ErrorCode::not_found, "call", "a quoted message.", "Do this."};
+  CHECK(std::string{error.what()} == "call: a quoted message. Do this.");
+  CHECK(error.remedy() == "Do this");
+  CHECK(std::string{Error{ErrorCode::not_found, "call", "cause", ""}.what()} == "call: cause.");
+}
+
 TEST_CASE("the fake catches what a real driver lets pass") {
   NEEDS_FAKE_DRIVER();
   const Host host;
   const tools::HeadlessGl gl;
   GlBuffer buffer{host.gpu, make_buffer(64)};
-  const DeviceSpan<int> stale = Mapping{host.stream, buffer}.span<int>(buffer);
+  Mapping mapped{host.stream, buffer};
+  const DeviceSpan<int> stale = mapped.span<int>(buffer);
+  mapped.unmap();
   {
     const Module module = host.load(R"(extern "C" __global__ void touch(int*) {})");
     const auto touch = module.kernel<int*>("touch");

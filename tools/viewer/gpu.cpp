@@ -1,6 +1,7 @@
 #include "viewer/gpu.hpp"
 
 #include <epoxy/gl.h>
+#include <fmt/core.h>
 #include <cuglow/gl_buffer.hpp>
 
 namespace cuglow::viewer {
@@ -22,6 +23,11 @@ Gpu choose_gpu() {
   }
   glDeleteBuffers(1, &trial);
   return std::move(*gpu);
+}
+
+std::string watchdog_warning(const Device& device) {
+  return fmt::format("{} has a display watchdog, so a kernel that runs for a few seconds ends the viewer",
+                     device.name());
 }
 
 }  // namespace cuglow::viewer

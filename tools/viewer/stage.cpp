@@ -46,6 +46,9 @@ Stage::Stage(const Options& options, const std::function<void()>& on_news)
     tell(fmt::format("cuglow: warning: {}, so each frame is copied through the host, which is slow. {}.",
                      gpu_.cannot_share->cause(), gpu_.cannot_share->remedy()));
   }
+  const Device device = gpu_.context.device();
+  if (options.time_budget >= shortest_watchdog_seconds && device.has_watchdog())
+    tell(fmt::format("cuglow: warning: {}. {}.", watchdog_warning(device), watchdog_remedy));
   open_input();
 }
 

@@ -20,6 +20,9 @@ class Device {
   [[nodiscard]] int attribute(CUdevice_attribute which) const;
   /// 90 for sm_90.
   [[nodiscard]] int compute_capability() const;
+  /// Whether the system ends a launch that runs for more than a few seconds, as it may where the GPU drives a
+  /// display. That ends CUDA for the process.
+  [[nodiscard]] bool has_watchdog() const;
 
   friend bool operator==(Device, Device) = default;
 

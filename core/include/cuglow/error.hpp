@@ -43,6 +43,7 @@ class Error : public std::runtime_error {
   /// The function that failed: the driver's, or cuglow's own when it refused.
   [[nodiscard]] const std::string& call() const noexcept { return call_; }
   [[nodiscard]] const std::string& cause() const noexcept { return cause_; }
+  /// What to do about it, with no full stop at the end.
   [[nodiscard]] const std::string& remedy() const noexcept { return remedy_; }
   /// The CUresult behind this error, or 0.
   [[nodiscard]] int driver_result() const noexcept { return driver_result_; }

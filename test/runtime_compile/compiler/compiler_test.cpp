@@ -188,6 +188,24 @@ TEST_CASE("a device gets its own architecture, or the newest older one") {
   CHECK(error_from([] { (void)arch_for_device(3, 0); }).code() == ErrorCode::unsupported_device);
 }
 
+TEST_CASE("NVRTC 13 is refused with a driver for CUDA 12, unless there is also an NVRTC 12") {
+  NEEDS_FAKE_DRIVER();
+  SKIP_UNLESS(compiler_info().major == 13, "needs NVRTC 13");
+  const auto start = [](const std::string& setting) {
+    return run({.words = {program("worker-host"), "return", data("kernels/tiny.cu")},
+                .environment = {"FAKE_CUDA_VERSION=12080", setting}});
+  };
+  const Finished refused = start("CUGLOW_NVRTC_LIBRARY=" + compiler_info().library.string());
+  CHECK_CONTAINS(refused.err, "whose code cannot run on this driver for CUDA 12.8");
+  CHECK_CONTAINS(refused.err, "to version 580 or later, or install a CUDA 12 toolkit");
+
+  const char* const older = std::getenv("CUGLOW_NVRTC_12_4");
+  SKIP_UNLESS(older, "CUGLOW_NVRTC_12_4 names no libnvrtc.so");
+  CHECK(
+      start("CONDA_PREFIX=" + std::filesystem::path{older}.parent_path().parent_path().string()).exit_code ==
+      0);
+}
+
 TEST_CASE("a missing or wrong NVRTC is named, with the remedy") {
   const std::string library = GENERATE("/absent/libnvrtc.so", "libm.so.6");
   const Finished child = run({.words = {program("compile-once"), data("kernels/tiny.cu")},

@@ -56,13 +56,17 @@ int device_attribute(CUdevice_attribute which) {
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return 4;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: return 2048;
     case CU_DEVICE_ATTRIBUTE_CLOCK_RATE: return 1'000'000;
+    case CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT: return std::getenv("FAKE_CUDA_WATCHDOG") ? 1 : 0;
     default: violate(CUDA_ERROR_INVALID_VALUE, "an attribute that the fake does not model");
   }
 }
 
 void provide_devices() {
   PROVIDE_WITHOUT_CONTEXT(cuInit, 2000, [](unsigned) {});
-  PROVIDE_WITHOUT_CONTEXT(cuDriverGetVersion, 2020, [](int* version) { *version = CUDA_VERSION; });
+  PROVIDE_WITHOUT_CONTEXT(cuDriverGetVersion, 2020, [](int* version) {
+    const char* const setting = std::getenv("FAKE_CUDA_VERSION");
+    *version = setting ? std::stoi(setting) : CUDA_VERSION;
+  });
   PROVIDE_WITHOUT_CONTEXT(cuDeviceGetCount, 2000, [](int* count) { *count = device_count; });
   PROVIDE_WITHOUT_CONTEXT(cuDeviceGet, 2000, [](CUdevice* device, int ordinal) { *device = ordinal; });
   PROVIDE_WITHOUT_CONTEXT(cuDeviceGetName, 2000, [](char* name, int size, CUdevice) {

@@ -12,7 +12,9 @@ TEST_CASE("on a machine that lacks something, each command names cause and remed
   for (const Lack& lack :
        {Lack{"CUGLOW_CUDA_LIBRARY=/nowhere/libcuda.so", "/nowhere/libcuda.so", "driver"},
         Lack{"FAKE_CUDA_FAIL=cuInit=100", "the driver sees no GPU", "nvidia-smi"},
-        Lack{"CUGLOW_NVRTC_LIBRARY=/nowhere/libnvrtc.so", "/nowhere/libnvrtc.so", "unset it"}}) {
+        Lack{"CUGLOW_NVRTC_LIBRARY=/nowhere/libnvrtc.so", "/nowhere/libnvrtc.so", "unset it"},
+        Lack{"CUGLOW_NVRTC_LIBRARY=" + program("libnvrtc-alone.so").string(),
+             "needs libnvrtc-builtins.so.12.99", "install NVRTC again"}}) {
     for (const Words& words :
          {Words{"doctor"}, Words{"live", scene}, Words{"render", scene, "-o", folder / "out.png"}}) {
       INFO(lack.variable << " cuglow " << words.front());
@@ -20,9 +22,16 @@ TEST_CASE("on a machine that lacks something, each command names cause and remed
       CHECK(result.exit_code == 3);
       CHECK_CONTAINS(result.out + result.err, lack.cause);
       CHECK_CONTAINS(result.out + result.err, lack.remedy);
+      CHECK((result.out + result.err).find("..\n") == std::string::npos);
     }
   }
   CHECK(std::distance(std::filesystem::directory_iterator{folder.path()}, {}) == 1);
+
+  for (const Words& words : {Words{"doctor"}, Words{"render", scene, "-o", folder / "out.png"}}) {
+    const Finished older_driver = run_viewer(words, {"FAKE_CUDA_VERSION=11080"});
+    CHECK(older_driver.exit_code == 3);
+    CHECK_CONTAINS(older_driver.out + older_driver.err, "cannot run on this driver for CUDA 11.8");
+  }
 
   const Finished without_gl =
       run_viewer({"render", scene, "-o", folder / "out.png"}, {"__EGL_VENDOR_LIBRARY_FILENAMES=/nowhere"});
@@ -42,6 +51,31 @@ TEST_CASE("with no display, live points to render, and the doctor is content") {
   CHECK_CONTAINS(doctor.out, "\"can_render\": true");
   CHECK_CONTAINS(doctor.out, "\"can_live\": false");
   CHECK_CONTAINS(doctor.out, "\"sharing\": {\n    \"status\": \"ok\"");
+}
+
+TEST_CASE("the doctor warns of a display watchdog, and so does a time budget that it would cut short") {
+  NEEDS_FAKE_DRIVER();
+  const Finished doctor = run_viewer({"doctor"}, {"FAKE_CUDA_WATCHDOG=1"});
+  CHECK(doctor.exit_code == 0);
+  CHECK_CONTAINS(doctor.out, "warning  Fake GPU has a display watchdog");
+  CHECK_CONTAINS(run_viewer({"doctor"}).out, "  watchdog     ok");
+
+  const Folder folder;
+  const auto warns = [&](const char* budget, const std::string& setting) {
+    const Finished render = run_viewer({"render", folder.write("scene.cu", plain_scene), "-o",
+                                        folder / "out.png", "--size", "8x4", "--time-budget", budget},
+                                       {setting});
+    CHECK(render.exit_code == 0);
+    return render.err.find("has a display watchdog") != std::string::npos;
+  };
+  CHECK(warns("10", "FAKE_CUDA_WATCHDOG=1"));
+  CHECK_FALSE(warns("1", "FAKE_CUDA_WATCHDOG=1"));
+  CHECK_FALSE(warns("10", "UNRELATED=1"));
+}
+
+TEST_CASE("the doctor gives the workers' limits, or says why there are no workers") {
+  CHECK_CONTAINS(run_viewer({"doctor"}, {"CUGLOW_COMPILE_MB=900"}).out, "for 120 s and 900 MB at most");
+  CHECK_CONTAINS(run_viewer({"doctor"}, {"CUGLOW_IN_PROCESS=1"}).out, "Unset CUGLOW_IN_PROCESS.");
 }
 
 TEST_CASE("where CUDA cannot share with GL, frames are staged, with one warning") {

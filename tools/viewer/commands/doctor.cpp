@@ -45,9 +45,10 @@ struct Report {
   Check guard{"guard", "  guard", false};
   Check gl{"gl", "GL for render"}, sharing{"sharing", "  sharing", false};
   Check window{"window", "GL for live", false}, window_sharing{"window_sharing", "  sharing", false};
+  Check watchdog{"watchdog", "  watchdog", false}, workers{"workers", "  workers", false};
 
   [[nodiscard]] std::vector<Check> all() const {
-    return {driver, nvrtc, kernels, guard, gl, sharing, window, window_sharing};
+    return {driver, watchdog, nvrtc, workers, kernels, guard, gl, sharing, window, window_sharing};
   }
   [[nodiscard]] bool can_render() const { return kernels.ok() && gl.ok(); }
   [[nodiscard]] bool can_live() const { return kernels.ok() && window.ok(); }
@@ -63,11 +64,31 @@ std::string probe_driver() {
                      path.string());
 }
 
+std::string probe_watchdog() {
+  for (const Device& device : Device::all()) {
+    if (!device.has_watchdog()) continue;
+    throw Error{ErrorCode::unsupported_device, "doctor", watchdog_warning(device), watchdog_remedy};
+  }
+  return "none, so a kernel may run for as long as it needs";
+}
+
 std::string probe_nvrtc() {
   const CompilerInfo& nvrtc = compiler_info();
   return fmt::format("{}.{}, from {}{}{}", nvrtc.major, nvrtc.minor, nvrtc.library.string(),
                      nvrtc.include_dirs.empty() ? "; the toolkit's headers were not found" : "",
                      nvrtc.supports_drafts ? "" : "; 12.9 and later reload sooner");
+}
+
+std::string probe_workers() {
+  const WorkerOptions limits = worker_options();
+  if (const std::optional<std::string> reason = why_no_workers()) {
+    throw Error{ErrorCode::no_compiler, "doctor",
+                fmt::format("none, so a source can crash or hang the viewer: {}", *reason),
+                limits.in_process ? "Unset CUGLOW_IN_PROCESS"
+                                  : "Let this program start processes, and run programs from memory"};
+  }
+  return fmt::format("compile in processes of their own, for {:g} s and {} MB at most",
+                     limits.time_limit.count() / 1000, limits.memory_limit >> 20U);
 }
 
 std::string probe_kernels() {
@@ -81,16 +102,15 @@ std::string probe_kernels() {
         result.diagnostics.empty() ? "an empty kernel did not build" : to_string(result.diagnostics.front()),
         "Install NVRTC and nvJitLink from one CUDA toolkit"};
   };
-  const Compilation compiled =
-      Compiler{}.compile(Source::memory("trial.cu", "__global__ void trial() {}"),
-                         {.arch = arch_for_device(capability / 10, capability % 10), .use_cache = false});
+  const Compilation compiled = Compiler{gpu.device()}.compile(
+      Source::memory("trial.cu", "__global__ void trial() {}"), {.use_cache = false});
   require(compiled);
   const Assembly assembly =
       assemble(compiled.ptx, {.arch = fmt::format("sm_{}", capability), .use_cache = false});
   require(assembly);
   const Module loaded{gpu, assembly.cubin.data()};
-  return fmt::format("compile and load for sm_{}, assembled by {}", capability,
-                     compiler_info().assembler_library.empty() ? "the driver" : "nvJitLink");
+  return fmt::format("compile and load for sm_{}{}", capability,
+                     compiler_info().assembler_library.empty() ? "; nvJitLink would make drafts sooner" : "");
 }
 
 std::string probe_guard() {
@@ -119,7 +139,9 @@ void probe_gl(Check& gl, Check& sharing, bool has_driver) {
 Report examine() {
   Report report;
   report.driver.run(probe_driver);
+  if (report.driver.ok()) report.watchdog.run(probe_watchdog);
   report.nvrtc.run(probe_nvrtc);
+  if (report.nvrtc.ok()) report.workers.run(probe_workers);
   if (report.driver.ok() && report.nvrtc.ok()) report.kernels.run(probe_kernels);
   if (report.driver.ok()) report.guard.run(probe_guard);
   probe_gl<tools::HeadlessGl>(report.gl, report.sharing, report.driver.ok());
