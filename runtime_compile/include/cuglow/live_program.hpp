@@ -109,8 +109,8 @@ class LiveProgram {
   /// The moved-from program throws invalid_argument.
   LiveProgram(LiveProgram&&) noexcept;
   LiveProgram& operator=(LiveProgram&&) noexcept;
-  /// Cancels what is being built, and waits for the program's kernels. It touches no borrowed stream: the
-  /// driver waits for those as it unloads the code.
+  /// Cancels what is being built, and waits for the program's kernels. It touches no borrowed stream.
+  /// Driver 580 waits for those as it unloads the code, but CUDA does not promise to: synchronise them first.
   ~LiveProgram();
 
   /// A kernel by its C++ name: "wave", "fx::blur<float, 3>" or, to pick an overload, "fill(float*, int)".
