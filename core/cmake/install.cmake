@@ -14,6 +14,7 @@ foreach(program cuglow cuglow-ptx)
   endif()
 endforeach()
 if(TARGET cuglow)
+  install(TARGETS cuglow-run-engine cuglow-run-preload DESTINATION ${CMAKE_INSTALL_LIBDIR}/cuglow)
   # The tools have these built in. They are for editors.
   install(DIRECTORY tools/viewer/device/cuglow TYPE INCLUDE)
 endif()

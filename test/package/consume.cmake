@@ -45,6 +45,7 @@ if(WAY STREQUAL "installed")
   if(EXISTS ${BUILD}/bin/cuglow)
     run(${prefix}/bin/cuglow new scene.cu)
     run(${prefix}/bin/cuglow render scene.cu -o scene.png --size 8x8)
+    run(${prefix}/bin/cuglow run --source empty.cu -- ${CMAKE_COMMAND} -E true)
   endif()
 elseif(WAY STREQUAL "subdirectory")
   # Building the libraries again would take minutes. This compiles against them, and the next way links one.

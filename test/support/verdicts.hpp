@@ -11,13 +11,10 @@
 
 namespace cuglow::test {
 
-/// Fills in the record of a launch, as a thread that is stopped at the first site of that kind would.
-inline void stop(const fake::Launch& launch, const ptx::GuardedModule& guarded,
-                 ptx::Site::Kind kind = ptx::Site::Kind::argument) {
+/// Fills in the record of a launch, as a thread that is stopped at that site would.
+inline void stop_at(const fake::Launch& launch, std::uint32_t site) {
   const std::vector<std::byte>& hidden = launch.arguments.back();
-  ptx::FaultRecord record{.thread = {31, 7, 0}, .block = {59, 134, 0}};
-  record.site = static_cast<std::uint32_t>(std::ranges::find(guarded.sites, kind, &ptx::Site::kind) -
-                                           guarded.sites.begin());
+  ptx::FaultRecord record{.site = site, .thread = {31, 7, 0}, .block = {59, 134, 0}};
   std::memcpy(&record.value, launch.arguments.front().data(), sizeof record.value);
   record.value += 1024 + 12;
   std::memcpy(&record.launch, hidden.data(), sizeof record.launch);
@@ -27,6 +24,13 @@ inline void stop(const fake::Launch& launch, const ptx::GuardedModule& guarded,
   auto* const to = reinterpret_cast<ptx::FaultRecord*>(record.launch.record);
   std::ranges::copy(std::as_bytes(std::span{words}), reinterpret_cast<std::byte*>(to));
   to->seal = std::accumulate(words.begin(), words.end(), std::uint64_t{1});
+}
+
+/// Stops it at the first site of that kind.
+inline void stop(const fake::Launch& launch, const ptx::GuardedModule& guarded,
+                 ptx::Site::Kind kind = ptx::Site::Kind::argument) {
+  const auto site = std::ranges::find(guarded.sites, kind, &ptx::Site::kind);
+  stop_at(launch, static_cast<std::uint32_t>(site - guarded.sites.begin()));
 }
 
 }  // namespace cuglow::test

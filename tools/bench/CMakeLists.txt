@@ -11,11 +11,13 @@ add_executable(cuglow-bench
   plain_nvrtc.cpp
   reload.cpp
   report.cpp
+  run.cpp
   smoothness.cpp
   texture.cpp
   video.cpp)
 target_link_libraries(cuglow-bench PRIVATE
   cuglow::cuglow cuglow_headless_gl cuglow_allocation_count cuglow_stage CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+add_dependencies(cuglow-bench cuglow)
 cuglow_embed(cuglow-bench kernels HEADER kernels.hpp BASE ../../test/support/data/kernels
   FILES blur.cu heavy_headers.cu raymarcher.cu tiny.cu)
 cuglow_embed(cuglow-bench video_filter HEADER video_filter.hpp BASE ../scenes FILES video_filter.cu)

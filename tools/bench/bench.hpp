@@ -69,11 +69,15 @@ void reload_headers(Bench& bench);
 void smoothness(Bench& bench);
 void guard(Bench& bench);
 void video(Bench& bench);
+void unchanged_programs(Bench& bench);
 
 // What a child process measures.
 /// Milliseconds for a live program to start from the cache.
 double cached_start_time(const std::filesystem::path& file);
 /// Microseconds for a launch of "raymarcher.cu" or "blur.cu".
 double unguarded_time(const std::string& sample);
+/// Plays the unchanged program that was built from `file`, whose name says what to measure, and prints the
+/// figures.
+void play_unchanged_program(const std::filesystem::path& file);
 
 }  // namespace cuglow::bench

@@ -10,17 +10,23 @@ namespace cuglow::bench {
 
 std::optional<double> figure_from_child(const std::string& option, const std::string& value,
                                         const std::string& wrapper) {
+  const std::vector<double> figures = figures_from_child(option, value, wrapper);
+  return figures.empty() ? std::nullopt : std::optional{figures.back()};
+}
+
+std::vector<double> figures_from_child(const std::string& option, const std::string& value,
+                                       const std::string& wrapper) {
   // In variables, the shell takes them as text.
   setenv("CUGLOW_BENCH", std::filesystem::read_symlink("/proc/self/exe").c_str(), 1);
   setenv("CUGLOW_BENCH_VALUE", value.c_str(), 1);
   std::FILE* const child =
       popen(fmt::format(R"({} "$CUGLOW_BENCH" {} "$CUGLOW_BENCH_VALUE")", wrapper, option).c_str(), "r");
-  if (!child) return std::nullopt;
-  std::optional<double> figure;
+  if (!child) return {};
+  std::vector<double> figures;
   for (char line[256]; std::fgets(line, sizeof line, child);) {
-    if (double number = 0; std::sscanf(line, "figure %lf", &number) == 1) figure = number;
+    if (double number = 0; std::sscanf(line, "figure %lf", &number) == 1) figures.push_back(number);
   }
-  return pclose(child) == 0 ? figure : std::nullopt;
+  return pclose(child) == 0 ? figures : std::vector<double>{};
 }
 
 void print_figure(double figure) { fmt::print("figure {}\n", figure); }

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace cuglow::bench {
 
@@ -9,6 +10,9 @@ namespace cuglow::bench {
 /// the child gave to print_figure, or nothing if it failed.
 std::optional<double> figure_from_child(const std::string& option, const std::string& value,
                                         const std::string& wrapper = "");
+/// For a child that gives several. It is empty if the child failed.
+std::vector<double> figures_from_child(const std::string& option, const std::string& value,
+                                       const std::string& wrapper = "");
 void print_figure(double figure);
 
 }  // namespace cuglow::bench

@@ -34,6 +34,7 @@ int run(int argc, char** argv) {
       {"smoothness", smoothness},
       {"guard", guard},
       {"video", video},
+      {"run", unchanged_programs},
   };
 
   CLI::App app{"cuglow beside hand-written driver code, in one run, with the outputs verified"};
@@ -41,9 +42,10 @@ int run(int argc, char** argv) {
   std::string json_path;
   app.add_option("groups", chosen, "Run only these")->check(CLI::IsMember(groups));
   app.add_option("--json", json_path, "Also write the figures to this file");
-  std::string second_start, unguarded;
+  std::string second_start, unguarded, unchanged;
   app.add_option("--second-start", second_start)->group("");
   app.add_option("--unguarded", unguarded)->group("");
+  app.add_option("--unchanged", unchanged)->group("");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -52,6 +54,11 @@ int run(int argc, char** argv) {
 
   if (!second_start.empty() || !unguarded.empty()) {
     print_figure(unguarded.empty() ? cached_start_time(second_start) : unguarded_time(unguarded));
+    return 0;
+  }
+
+  if (!unchanged.empty()) {
+    play_unchanged_program(unchanged);
     return 0;
   }
 

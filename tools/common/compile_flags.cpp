@@ -49,6 +49,11 @@ void declare_compile_flags(CLI::App& command, CompileFlags& flags, const std::st
 }
 
 CompileOptions options_for(const CompileFlags& flags, const std::filesystem::path& file) {
+  return std::move(options_for_each(flags, {&file, 1}).front());
+}
+
+std::vector<CompileOptions> options_for_each(const CompileFlags& flags,
+                                             std::span<const std::filesystem::path> files) {
   std::optional<CompileCommands> commands;
   if (!flags.compile_commands.empty()) commands.emplace(flags.compile_commands);
   const auto flags_of = [&](const std::filesystem::path& path) {
@@ -56,15 +61,19 @@ CompileOptions options_for(const CompileFlags& flags, const std::filesystem::pat
     return with_typed_flags(is_listed ? commands->flags_of(path) : FileFlags{}, flags);
   };
 
-  FileFlags own = flags_of(file);
-  CompileOptions options{.include_dirs = std::move(own.include_dirs),
-                         .defines = std::move(own.defines),
-                         .standard = std::move(own.standard),
-                         .extra_options = std::move(own.extra_options)};
-  for (const std::string& linked : flags.link) {
-    options.link.push_back({Source::file(linked), commands ? std::optional{flags_of(linked)} : std::nullopt});
+  std::vector<LinkedFile> link;
+  for (const std::string& linked : flags.link)
+    link.push_back({Source::file(linked), commands ? std::optional{flags_of(linked)} : std::nullopt});
+  std::vector<CompileOptions> all;
+  for (const std::filesystem::path& file : files) {
+    FileFlags own = flags_of(file);
+    all.push_back({.include_dirs = std::move(own.include_dirs),
+                   .defines = std::move(own.defines),
+                   .standard = std::move(own.standard),
+                   .extra_options = std::move(own.extra_options),
+                   .link = link});
   }
-  return options;
+  return all;
 }
 
 }  // namespace cuglow::tools

@@ -5,6 +5,7 @@
 #include <cuglow/compiler.hpp>
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -33,5 +34,8 @@ void declare_compile_flags(CLI::App& command, CompileFlags& flags, const std::st
 /// The options for `file` and the files linked to it. The typed flags override those of the compile commands.
 /// Throws Error{invalid_argument} if the compile commands cannot be read, or do not list `file`.
 CompileOptions options_for(const CompileFlags& flags, const std::filesystem::path& file);
+/// As options_for, but it reads the compile commands only once.
+std::vector<CompileOptions> options_for_each(const CompileFlags& flags,
+                                             std::span<const std::filesystem::path> files);
 
 }  // namespace cuglow::tools

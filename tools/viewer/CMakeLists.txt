@@ -53,4 +53,4 @@ add_executable(cuglow
 cuglow_embed(cuglow starter HEADER starter.hpp BASE ../scenes FILES starter.cu)
 target_compile_definitions(cuglow PRIVATE CUGLOW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cuglow PRIVATE
-  cuglow_stage cuglow_compile_flags PkgConfig::cuglow_window CLI11::CLI11 nlohmann_json::nlohmann_json)
+  cuglow_stage cuglow_compile_flags cuglow_run_command PkgConfig::cuglow_window CLI11::CLI11 nlohmann_json::nlohmann_json)

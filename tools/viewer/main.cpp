@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "common/compile_flags.hpp"
+#include "run/command/run.hpp"
 #include "viewer/commands/commands.hpp"
 
 namespace cuglow::viewer {
@@ -111,7 +112,7 @@ void declare_render(CLI::App& command, Options& options, tools::CompileFlags& fl
   command.add_option("--keys", options.keys, "Hold these letters and digits")->type_name("KEYS");
 }
 
-ExitCode run(int count, char** words) {
+ExitCode obey(int count, char** words) {
   CLI::App app{"Edit a CUDA kernel while it draws: save the file, and the picture changes.", "cuglow"};
   app.set_version_flag("--version", "cuglow " CUGLOW_VERSION);
   app.footer("Exit codes: 0 done; 1 the input is at fault; 2 usage; 3 this machine cannot.");
@@ -120,6 +121,8 @@ ExitCode run(int count, char** words) {
   Options options;
   tools::CompileFlags flags;
   bool as_json = false;
+  run::Options run_options;
+  const CLI::App& run_command = run::declare_command(app, run_options);
   CLI::App& live_command =
       *app.add_subcommand("live", "Show a scene in a window, and reload it at each save");
   declare_live(live_command, options, flags);
@@ -133,11 +136,12 @@ ExitCode run(int count, char** words) {
   app.add_subcommand("doctor", "Say what this machine can do, and how to mend what it cannot")
       ->add_flag("--json", as_json, "Print JSON");
   try {
-    app.parse(count, words);
+    app.parse(run::take_program(count, words, run_options), words);
   } catch (const CLI::ParseError& error) {
     if (app.get_subcommands().empty()) app.failure_message(CLI::FailureMessage::help);
     return app.exit(error) == 0 ? ExitCode::done : ExitCode::usage;
   }
+  if (run_command) run::run_program(run_options);
   options.compile = tools::options_for(flags, options.scene);
   if (live_command) return live(options);
   if (render_command) return render(options);
@@ -155,7 +159,7 @@ int report(const std::exception& error, ExitCode code) {
 int main(int count, char** words) {
   using namespace cuglow::viewer;
   try {
-    return static_cast<int>(run(count, words));
+    return static_cast<int>(obey(count, words));
   } catch (const Failure& failure) {
     return report(failure, failure.code());
   } catch (const cuglow::Error& error) {

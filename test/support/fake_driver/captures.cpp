@@ -7,9 +7,22 @@
 namespace cuglow::fake {
 namespace {
 
+struct UserObject : Object {
+  void* pointer = nullptr;
+  CUhostFn destroy = nullptr;
+};
+
 struct Graph : Object {
   std::vector<std::function<void(CUstream)>> launches;
+  /// The graph holds the only reference to each.
+  std::vector<UserObject*> user_objects;
 };
+
+/// The graph that each stream is being captured into.
+std::map<CUstream, Graph*>& graphs_in_making() {
+  static auto* const graphs = new std::map<CUstream, Graph*>;
+  return *graphs;
+}
 
 CUstreamCaptureMode& thread_mode() {
   thread_local CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
@@ -23,7 +36,23 @@ void provide_graphs() {
   PROVIDE(cuGraphLaunch, 10000, [](CUgraphExec graph, CUstream stream) {
     for (const auto& launch : find<Graph>(graph).launches) launch(stream);
   });
-  PROVIDE(cuGraphDestroy, 10000, [](CUgraph graph) { find<Graph>(graph).destroyed = true; });
+  PROVIDE(cuGraphDestroy, 10000, [](CUgraph handle) {
+    auto& graph = find<Graph>(handle);
+    graph.destroyed = true;
+    for (UserObject* object : graph.user_objects) {
+      object->destroyed = true;
+      object->destroy(object->pointer);
+    }
+  });
+  PROVIDE(cuUserObjectCreate, 11030, [](CUuserObject* handle, void* pointer, CUhostFn destroy, auto...) {
+    auto& object = create<UserObject>("user object");
+    object.pointer = pointer;
+    object.destroy = destroy;
+    *handle = reinterpret_cast<CUuserObject>(&object);
+  });
+  PROVIDE(cuGraphRetainUserObject, 11030, [](CUgraph graph, CUuserObject object, auto...) {
+    find<Graph>(graph).user_objects.push_back(&find<UserObject>(object));
+  });
 }
 
 }  // namespace
@@ -40,10 +69,11 @@ void provide_captures() {
   PROVIDE(cuStreamBeginCapture, 10010, [](CUstream stream, CUstreamCaptureMode) {
     progress_of(stream);
     state().captures[identity_of(stream)];
+    graphs_in_making()[identity_of(stream)] = &create<Graph>("graph");
   });
   PROVIDE(cuStreamEndCapture, 10000, [](CUstream stream, CUgraph* handle) {
     if (!is_capturing(stream)) violate(CUDA_ERROR_ILLEGAL_STATE, "the stream is not being captured");
-    auto& graph = create<Graph>("graph");
+    Graph& graph = *graphs_in_making().extract(identity_of(stream)).mapped();
     graph.launches = std::move(state().captures.extract(identity_of(stream)).mapped());
     *handle = reinterpret_cast<CUgraph>(&graph);
   });
@@ -51,6 +81,12 @@ void provide_captures() {
     if (!is_capturing(stream)) progress_of(stream);
     *status = is_capturing(stream) ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
   });
+  PROVIDE(cuStreamGetCaptureInfo, 11030,
+          [](CUstream stream, CUstreamCaptureStatus* status, cuuint64_t*, CUgraph* graph, auto...) {
+            *status = is_capturing(stream) ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
+            if (is_capturing(stream))
+              *graph = reinterpret_cast<CUgraph>(graphs_in_making().at(identity_of(stream)));
+          });
   // It sets a flag of the thread's, and cannot fail.
   const PFN_cuThreadExchangeStreamCaptureMode_v10010 exchange = [](CUstreamCaptureMode* mode) {
     std::swap(*mode, thread_mode());

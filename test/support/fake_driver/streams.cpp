@@ -91,6 +91,9 @@ void provide_streams() {
   });
   PROVIDE(cuStreamQuery, 2000, [](CUstream stream) { query(progress_of(stream)); });
   PROVIDE(cuStreamSynchronize, 2000, [](CUstream stream) { wait_on_host(progress_of(stream)); });
+  PROVIDE(cuCtxSynchronize, 2000, [] {
+    for (const auto& entry : state().queued) wait_on_host(entry.second);
+  });
   PROVIDE(cuStreamWaitEvent, 3020, [](CUstream stream, CUevent event, unsigned) {
     merge(progress_of(stream), find<Event>(event).after);
   });

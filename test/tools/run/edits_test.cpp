@@ -1,0 +1,172 @@
+// What a save does to a running program.
+#include <fmt/core.h>
+
+#include "tools/run/following.hpp"
+
+namespace cuglow::test {
+
+TEST_CASE_METHOD(Following, "the built-in code runs until the first save, and then each save does") {
+  follow(GENERATE(Words{}, Words{"--no-guard"}));
+  CHECK(ask("launch stamp") == 0);
+  REQUIRE(says("following"));
+  CHECK(ask("launch stamp") == 0);
+  save(version(2));
+  REQUIRE(comes_to("launch stamp", 2));
+  save(version(3));
+  REQUIRE(comes_to("launch stamp", 3));
+  const Finished end = finish();
+  CHECK(end.exit_code == 0);
+  CHECK(end.out.empty());
+  CHECK_CONTAINS(end.err, "loaded in");
+  CHECK(occurrences(end.err, "never launched") == 0);
+}
+
+TEST_CASE_METHOD(Following, "a save before the first launch is in that launch") {
+  follow();
+  ask("get bias");
+  save(version(2));
+  CHECK(ask("launch stamp") == 2);
+}
+
+TEST_CASE_METHOD(Following, "an edit that does not compile is a message with its line") {
+  follow();
+  ask("launch stamp");
+  save("int broken = ;\n" + version(2));
+  REQUIRE(says("kernels.cu:1:"));
+  REQUIRE(says("the built-in code keeps running"));
+  CHECK(ask("launch stamp") == 0);
+  save(version(2));
+  CHECK(comes_to("launch stamp", 2));
+}
+
+TEST_CASE_METHOD(Following, "a saved header is an edit") {
+  save(replaced(original, "#define VERSION 1", "#include \"version.h\""));
+  folder.write("version.h", "#define VERSION 1");
+  follow();
+  ask("launch stamp");
+  REQUIRE(says("following"));
+  folder.write("version.h", "#define VERSION 4");
+  CHECK(comes_to("launch stamp", 4));
+}
+
+TEST_CASE_METHOD(Following, "an edit that the host's code would not fit is refused") {
+  const auto [from, to, reason] = GENERATE(table<const char*, const char*, const char*>(
+      {{"stamp(int* out, int)", "stamp(int* out, int, int)", "the parameters of kernel 'stamp' changed"},
+       {"stamp(int* out, int)", "stamp(int* out, float)", "the parameters of kernel 'stamp' changed"},
+       {"void stamp(", "void renamed(", "kernel 'stamp' is gone"},
+       {"__constant__ int bias", "__constant__ long long bias", "'bias' has 8 bytes, and the program has 4"},
+       {"__constant__ int bias", "__constant__ float bias", "'bias' has another type"}}));
+  follow();
+  ask("launch stamp");
+  save(version(2));
+  REQUIRE(comes_to("launch stamp", 2));
+  save(replaced(version(3), from, to));
+  REQUIRE(says(fmt::format("restart needed: {}", reason)));
+  CHECK(ask("launch stamp") == 2);
+  save(version(4));
+  CHECK(comes_to("launch stamp", 4));
+}
+
+TEST_CASE_METHOD(Following,
+                 "members of a parameter may not trade places, but a constant may change its type") {
+  const auto with = [&](int number, const char* members, const char* type) {
+    return replaced(version(number), "constexpr int slot", fmt::format("constexpr {} slot", type)) +
+           fmt::format(
+               "struct Pair {{ int {}; }};\n__global__ void unlaunched(Pair* pair) {{ pair->a = 1; }}\n",
+               members);
+  };
+  save(with(1, "a, b", "int"));
+  follow();
+  ask("launch stamp");
+  save(with(2, "b, a", "int"));
+  REQUIRE(says("restart needed: the layout of what the host passes to kernel 'unlaunched'"));
+  CHECK(ask("launch stamp") == 0);
+  save(with(3, "a, b", "long long"));
+  CHECK(comes_to("launch stamp", 3));
+}
+
+TEST_CASE_METHOD(Following, "the program and the new code have one copy of each variable") {
+  follow();
+  ask("set bias 10");
+  CHECK(ask("launch stamp") == 10);
+  save(version(2));
+  REQUIRE(comes_to("launch stamp", 12));
+  ask("set bias 20");
+  CHECK(ask("launch stamp") == 22);
+
+  save(replaced(version(3), "int bias = 0", "int bias = 50"));
+  REQUIRE(comes_to("launch stamp", 53));
+  CHECK(ask("get bias") == 50);
+  CHECK(occurrences(finish().err, "a copy of its own") == 0);
+}
+
+TEST_CASE_METHOD(Following, "after a fault the built-in code runs, or the last good build if there is one") {
+  follow();
+  ask("launch stamp");
+  save(version(9));
+  REQUIRE(comes_to("launch stamp", -1));
+  REQUIRE(says("back on the built-in code"));
+  CHECK(ask("launch stamp") == 0);
+
+  save(version(2));
+  REQUIRE(comes_to("launch stamp", 2));
+  save(version(9));
+  REQUIRE(comes_to("launch stamp", -1));
+  REQUIRE(says("back on the last good build"));
+  CHECK(ask("launch stamp") == 2);
+
+  const Finished end = finish();
+  CHECK(end.exit_code == 0);
+  CHECK(occurrences(end.err, "kernels.cu:15: error: write of 4 bytes") == 2);
+  CHECK(occurrences(end.err, "not repeated") == 2);
+}
+
+TEST_CASE_METHOD(Following, "--guard-from-start checks the first launch, and a fault makes the exit code 1") {
+  const bool faults = GENERATE(false, true);
+  build(source);
+  save(version(faults ? 9 : 1));
+  follow({"--guard-from-start"});
+  for (int launch = 0; launch < 3; ++launch) CHECK(ask("launch stamp") == (faults ? -1 : 1));
+  const Finished end = finish();
+  INFO(end.err);
+  CHECK(end.exit_code == (faults ? 1 : 0));
+  CHECK(occurrences(end.err, "past the end of argument 0, the allocation at") == (faults ? 1 : 0));
+}
+
+TEST_CASE_METHOD(Following, "each source is a program of its own, and other kernels pass through") {
+  const std::string other_text =
+      replaced(replaced(version(1), "stamp(", "second("), "only_here(", "not_here(");
+  const auto other = folder.write("other.cu", other_text);
+  build(source);
+  build(other);
+  build(folder.write("library.cu", replaced(original, "stamp(", "foreign(")));
+  follow({"--source", other});
+  for (const char* kernel : {"stamp", "second", "foreign"}) CHECK(ask(fmt::format("launch {}", kernel)) == 0);
+
+  write_file(other, replaced(other_text, "VERSION 1", "VERSION 5"));
+  REQUIRE(comes_to("launch second", 5));
+  CHECK(ask("launch stamp") == 0);
+  save(version(2));
+  REQUIRE(comes_to("launch stamp", 2));
+  CHECK(ask("launch second") == 5);
+  CHECK(ask("launch foreign") == 0);
+  CHECK(occurrences(finish().err, "foreign") == 0);
+}
+
+TEST_CASE_METHOD(Following, "the compile commands name the files and their flags") {
+  build(source);
+  // Compiling this one would be an error, which shows that only edited files are compiled.
+  folder.write("broken.cu", "__global__ void never() { ! }");
+  folder.write(
+      "build/compile_commands.json",
+      fmt::format(R"([{{"directory": "{0}", "file": "kernels.cu", "command": "nvcc -DNEXT=6 -c kernels.cu"}},
+                               {{"directory": "{0}", "file": "broken.cu", "command": "nvcc -c broken.cu"}}])",
+                  folder.path().string()));
+  start({"--compile-commands", folder / "build"});
+  CHECK(ask("launch stamp") == 0);
+  save(replaced(original, "VERSION 1", "VERSION NEXT"));
+  REQUIRE(comes_to("launch stamp", 6));
+  CHECK(occurrences(finish().err, "broken.cu") == 0);
+}
+
+}  // namespace cuglow::test

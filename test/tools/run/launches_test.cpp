@@ -1,0 +1,112 @@
+// The ways in which a program can name and launch a kernel.
+#include <fmt/core.h>
+
+#include <thread>
+
+#include "tools/run/following.hpp"
+
+namespace cuglow::test {
+
+TEST_CASE_METHOD(Following, "every way to launch reaches the new code") {
+  follow();
+  for (const int edit : {0, 2, 3}) {
+    if (edit != 0) save(version(edit));
+    REQUIRE(comes_to("launch stamp", edit));
+    for (const char* how : {"function", "extended", "cooperative", "packed", "per-thread", "default-stream",
+                            "linked", "short-lived-stream", "much-shared-memory"}) {
+      INFO(how);
+      CHECK(ask(fmt::format("launch stamp {}", how)) == edit);
+    }
+  }
+  const Finished end = finish();
+  INFO(end.err);
+  CHECK(end.exit_code == 0);
+  CHECK(occurrences(end.err, "built-in code") == 0);
+}
+
+TEST_CASE_METHOD(Following, "a new context gets the edited code from its first launch") {
+  follow();
+  ask("launch stamp");
+  save(version(2));
+  REQUIRE(comes_to("launch stamp", 2));
+  CHECK(ask("launch-on-second-context stamp") == 2);
+  CHECK(ask("launch stamp") == 2);
+  ask("restart");
+  CHECK(ask("launch stamp") == 2);
+  save(version(3));
+  CHECK(comes_to("launch stamp", 3));
+  const Finished end = finish();
+  INFO(end.err);
+  CHECK(end.exit_code == 0);
+}
+
+TEST_CASE_METHOD(Following, "a graph keeps the code that it captured through later edits") {
+  follow();
+  ask("launch stamp");
+  save(version(2));
+  REQUIRE(comes_to("launch stamp", 2));
+  ask("capture stamp");
+  for (const int edit : {3, 4, 5}) {
+    save(version(edit));
+    REQUIRE(comes_to("launch stamp", edit));
+    // Longer than a replaced build stays loaded if nothing keeps it.
+    std::this_thread::sleep_for(std::chrono::milliseconds{300});
+    CHECK(ask("replay") == 2);
+  }
+  const Finished end = finish();
+  INFO(end.err);
+  CHECK(end.exit_code == 0);
+}
+
+TEST_CASE_METHOD(Following, "the first launch of all may be a captured one") {
+  follow({"--guard-from-start"});
+  ask("capture stamp");
+  CHECK(ask("replay") == 1);
+  const Finished end = finish();
+  INFO(end.err);
+  CHECK(end.exit_code == 0);
+}
+
+TEST_CASE_METHOD(Following, "a template's instance is compiled once the program launches it") {
+  follow();
+  ask("launch stamp");
+  save(version(2));
+  REQUIRE(comes_to("launch stamp", 2));
+  CHECK(ask("launch typed") == 102);
+  save(version(3));
+  CHECK(comes_to("launch typed", 103));
+}
+
+TEST_CASE_METHOD(Following, "a fork leaves both processes well") {
+  follow({"--guard-from-start"});
+  CHECK(ask("launch stamp") == 1);
+  CHECK(ask("fork") == 0);
+  save(version(2));
+  CHECK(comes_to("launch stamp", 2));
+}
+
+TEST_CASE_METHOD(Following, "nvcc's names for local kernels and for int64_t are matched") {
+  SKIP_UNLESS(!find_nvcc().empty(), "needs nvcc");
+  cubins = {folder / "nvcc.cubin"};
+  const Finished nvcc = run({{find_nvcc(), "-cubin", "-arch=" + device_arch(), "-DVERSION=0", "-DINSTANCES",
+                              "-o", cubins[0], source}});
+  REQUIRE(nvcc.exit_code == 0);
+  follow({"--guard-from-start"});
+  CHECK(ask("launch unnamed_space") == 1);
+  CHECK(ask("launch typedIf") == 101);
+  CHECK(ask("launch typedIl") == 201);
+  CHECK(ask("launch only_here") == 1);
+  CHECK(finish().err ==
+        "cuglow: the guard checked 4 of the 4 kernels that the program launched, and found no fault\n");
+}
+
+TEST_CASE_METHOD(Following, "a kernel that the source does not define as it was built is named once") {
+  build(folder.write("older.cu", replaced(original, "stamp(int* out, int)", "stamp(int* out, float)")));
+  follow({"--guard-from-start"});
+  for (int launch = 0; launch < 3; ++launch) CHECK(ask("launch stamp") == 0);
+  const Finished end = finish();
+  CHECK(occurrences(end.err, "kernel 'stamp' keeps its built-in code: restart needed") == 1);
+  CHECK_CONTAINS(end.err, "the guard checked 0 of the 1 kernel that");
+}
+
+}  // namespace cuglow::test

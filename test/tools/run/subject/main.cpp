@@ -1,0 +1,62 @@
+// Answers the requests that it reads from the file that its first argument names, a line each, in the file
+// that its second names. The other arguments are the cubins that it was "built with".
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <optional>
+#include <sstream>
+
+#include "tools/run/subject/driver_program.hpp"
+
+namespace {
+
+using cuglow::test::DriverProgram;
+
+/// Returns the status of a child that does nothing but run its exit handlers.
+int fork_idle_child() {
+  const pid_t child = fork();
+  if (child == 0) std::exit(0);
+  int status = 0;
+  waitpid(child, &status, 0);
+  return status;
+}
+
+int answer(std::optional<DriverProgram>& program, const std::vector<std::string>& cubins,
+           const std::string& request) {
+  std::string verb, name, detail;
+  std::istringstream{request} >> verb >> name >> detail;
+  if (verb == "fork") return fork_idle_child();
+  if (verb == "restart") program.reset();
+  if (!program) program.emplace(cubins, 0);
+  if (verb == "launch") return program->launch(name, detail);
+  if (verb == "launch-on-second-context") return DriverProgram{cubins, 1}.launch(name, detail);
+  if (verb == "replay") return program->replay();
+  if (verb == "get") return program->get(name);
+  if (verb == "set") program->set(name, std::stoi(detail));
+  if (verb == "capture") program->capture(name);
+  return 0;
+}
+
+}  // namespace
+
+int main(int count, char** words) try {
+  // A child ends after cuglow's exit handler and before the driver's, which would call its context a leak.
+  static const pid_t parent = getpid();
+  cuglow::driver();
+  std::atexit([] {
+    if (getpid() != parent) _exit(0);
+  });
+  std::ifstream requests{words[1]};
+  std::ofstream answers{words[2]};
+  const std::vector<std::string> cubins{words + 3, words + count};
+  std::optional<DriverProgram> program;
+  for (std::string request; std::getline(requests, request);)
+    answers << answer(program, cubins, request) << std::endl;
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "subject: %s\n", error.what());
+  return 66;
+}

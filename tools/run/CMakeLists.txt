@@ -1,0 +1,58 @@
+# What the command and the engine both know.
+add_library(cuglow_run_shared STATIC
+  shared/kernel_words.cpp
+  shared/names.cpp
+  shared/plan.cpp
+  shared/system.cpp)
+target_include_directories(cuglow_run_shared PUBLIC ..)
+target_link_libraries(cuglow_run_shared PUBLIC cuglow::cuglow fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+
+# The parts of the engine that tests can reach without a program around them.
+add_library(cuglow_run_rules STATIC
+  engine/allocations.cpp
+  engine/contract.cpp
+  engine/original.cpp
+  engine/variables.cpp)
+target_link_libraries(cuglow_run_rules PUBLIC cuglow_run_shared)
+
+# The preloaded library loads this into a process once that uses CUDA.
+add_library(cuglow-run-engine MODULE
+  engine/built_in.cpp
+  engine/device_heap.cpp
+  engine/followed_file.cpp
+  engine/hooks.cpp
+  engine/launch_hooks.cpp
+  engine/lifetime_hooks.cpp
+  engine/memory_hooks.cpp
+  engine/process.cpp
+  engine/replacement.cpp
+  engine/route.cpp
+  engine/session.cpp
+  engine/shared_variables.cpp)
+target_link_libraries(cuglow-run-engine PRIVATE cuglow_run_rules)
+target_link_options(cuglow-run-engine PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/engine/exports.map
+  LINKER:--as-needed LINKER:--gc-sections LINKER:-z,nodelete)
+
+# Every process of the program gets this, so it needs the C library and nothing else.
+add_library(cuglow-run-preload MODULE preload/preload.cpp)
+target_include_directories(cuglow-run-preload PRIVATE ..)
+target_link_libraries(cuglow-run-preload PRIVATE ${CMAKE_DL_LIBS})
+# Its dlsym must end in a jump, which takes optimisation and no instrumentation, whatever the build's type.
+target_compile_options(cuglow-run-preload PRIVATE
+  -O2 -fno-exceptions -fno-rtti -fno-sanitize=all -fno-profile-arcs -fvisibility=hidden -U_GLIBCXX_ASSERTIONS)
+target_link_options(cuglow-run-preload PRIVATE -fno-sanitize=all)
+set_target_properties(cuglow-run-preload PROPERTIES LINKER_LANGUAGE C)
+
+set_target_properties(cuglow-run-engine cuglow-run-preload PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+
+include(GNUInstallDirs)
+file(RELATIVE_PATH installed_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/cuglow)
+add_library(cuglow_run_command STATIC
+  command/options.cpp
+  command/run.cpp
+  command/survey.cpp)
+target_compile_definitions(cuglow_run_command PRIVATE CUGLOW_INSTALLED_LIBRARIES="${installed_libraries}")
+target_link_libraries(cuglow_run_command PUBLIC cuglow_compile_flags cuglow_run_shared PRIVATE CLI11::CLI11)
+add_dependencies(cuglow_run_command cuglow-run-engine cuglow-run-preload)

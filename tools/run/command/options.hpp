@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/compile_flags.hpp"
+
+namespace cuglow::run {
+
+/// The command line of `cuglow run`.
+struct Options {
+  std::vector<std::string> sources{};
+  tools::CompileFlags compile{};
+  bool guard = true;
+  bool guard_from_start = false;
+  double time_budget_seconds = 1;
+  std::string log{};
+  /// The program, then its arguments.
+  std::vector<std::string> program{};
+};
+
+/// If the command line is that of `cuglow run`, moves the words after "--" to `options`, so that no parser
+/// reads a meaning into them. Returns how many words are left.
+int take_program(int count, char** words, Options& options);
+
+/// Adds the subcommand.
+CLI::App& declare_command(CLI::App& app, Options& options);
+
+}  // namespace cuglow::run

@@ -1,0 +1,129 @@
+#include "run/command/run.hpp"
+
+#include <fmt/core.h>
+#include <cuglow/error.hpp>
+
+#include <algorithm>
+#include <cstdlib>
+#include <future>
+#include <set>
+#include <sstream>
+
+#include "run/command/survey.hpp"
+#include "run/preload/interface.hpp"
+#include "run/shared/names.hpp"
+#include "run/shared/system.hpp"
+
+namespace cuglow::run {
+namespace {
+
+/// In a build tree it lies beside the command.
+std::filesystem::path own_library(const char* name) {
+  const std::filesystem::path folder = own_executable().parent_path();
+  for (const auto& path : {folder / name, folder / CUGLOW_INSTALLED_LIBRARIES / name}) {
+    if (std::filesystem::exists(path)) return path.lexically_normal();
+  }
+  throw Error{ErrorCode::file_access, "cuglow run",
+              fmt::format("{} is neither in {} nor in {} from there", name, folder.string(),
+                          CUGLOW_INSTALLED_LIBRARIES),
+              "Install cuglow again, or copy its libraries along with it"};
+}
+
+std::string writable_log(const std::string& log) {
+  if (log.empty()) return log;
+  if (append(log, "")) return std::filesystem::absolute(log);
+  throw Error{ErrorCode::file_access, "cuglow run", fmt::format("cannot write {}", log),
+              "Give --log a file in a folder that exists"};
+}
+
+/// What the program's processes wrote down.
+struct Journal {
+  explicit Journal(const std::string& text) {
+    std::istringstream lines{text};
+    for (std::string line; std::getline(lines, line);) {
+      if (line.starts_with(journal_launched)) symbols.insert(line.substr(journal_launched.size()));
+      if (line.starts_with(journal_redirected)) redirected.insert(line.substr(journal_redirected.size()));
+      has_followed |= line == journal_followed;
+      has_faulted |= line == journal_faulted;
+    }
+  }
+
+  /// A program can end before its source has been compiled, and then the text has to tell.
+  [[nodiscard]] bool names_kernel_of(const Survey& survey) const {
+    return std::ranges::any_of(symbols, [&](const std::string& symbol) {
+      const KernelName name{symbol};
+      return std::ranges::any_of(survey.programs, [&](const Survey::Program& program) {
+        return program.words.may_define(name.identifier);
+      });
+    });
+  }
+
+  std::set<std::string> symbols;
+  std::set<std::string> redirected;
+  bool has_followed = false;
+  bool has_faulted = false;
+};
+
+std::string nothing_followed(const Survey& survey, const Journal& journal) {
+  const std::string files = survey.programs.size() == 1
+                                ? survey.programs.front().source
+                                : fmt::format("any of the {} followed files", survey.programs.size());
+  return fmt::format("the program never launched a kernel of {}; it launched {}", files,
+                     journal.symbols.empty()
+                         ? "no kernel at all"
+                         : "others, such as " + KernelName{*journal.symbols.begin()}.identifier);
+}
+
+/// Silence could mean that nothing was checked, so a checker says how much was.
+std::string guard_summary(const Journal& journal) {
+  return fmt::format("the guard checked {} of the {} kernel{} that the program launched, and found {}",
+                     journal.redirected.size(), journal.symbols.size(),
+                     journal.symbols.size() == 1 ? "" : "s", journal.has_faulted ? "a fault" : "no fault");
+}
+
+}  // namespace
+
+void run_program(const Options& options) {
+  const Survey sources = survey_sources(options);
+  // Without a compiler nothing could be followed, and it is kinder to say so before the program starts.
+  (void)compiler_info();
+  const MemoryFile settings_file;
+  const MemoryFile survey_file;
+  const MemoryFile journal_file;
+  const Settings settings{.guard = options.guard,
+                          .guard_from_start = options.guard_from_start,
+                          .time_budget_seconds = options.time_budget_seconds,
+                          .compiles_early = !options.sources.empty(),
+                          .log = writable_log(options.log),
+                          .survey = survey_file.path(),
+                          .journal = journal_file.path()};
+  settings_file.publish(pack(settings));
+  survey_file.withhold();
+  Child child{
+      options.program,
+      own_library("libcuglow-run-preload.so"),
+      {{engine_variable, own_library("libcuglow-run-engine.so")}, {settings_variable, settings_file.path()}}};
+
+  // Reading every header can take a while, so it happens while the program starts.
+  std::future<Survey> whole = std::async(std::launch::async, [&] {
+    Survey survey = sources;
+    try {
+      survey = with_headers(sources);
+    } catch (const std::exception& error) {
+      tell(settings, fmt::format("headers are not watched: {}", error.what()));
+    }
+    survey_file.publish(pack(survey));
+    return survey;
+  });
+  child.wait();
+
+  const Journal journal{read_bytes(settings.journal).value_or("")};
+  const bool has_followed = journal.has_followed || journal.names_kernel_of(sources) ||
+                            (!journal.symbols.empty() && journal.names_kernel_of(whole.get()));
+  if (!has_followed) tell(settings, nothing_followed(sources, journal));
+  if (has_followed && options.guard_from_start) tell(settings, guard_summary(journal));
+  if (journal.has_faulted && options.guard_from_start) std::_Exit(EXIT_FAILURE);
+  child.end_likewise();
+}
+
+}  // namespace cuglow::run

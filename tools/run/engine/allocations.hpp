@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cuglow/device_span.hpp>
+
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <vector>
+
+namespace cuglow::run {
+
+using Memory = DeviceSpan<std::byte>;
+
+/// The memory that the program has been given, with the sizes that it asked for. Any thread may use it.
+class Allocations {
+ public:
+  /// Replaces whatever it overlaps, since that must have been freed along with its context.
+  void add(Memory memory);
+  void remove(CUdeviceptr address);
+
+  /// Pieces that cuMemMap puts side by side count as one.
+  void map(Memory piece);
+  void unmap(Memory piece);
+
+  /// A GL buffer counts until it is mapped elsewhere or unregistered, because programs keep its pointer from
+  /// one frame to the next.
+  void set_graphics(CUgraphicsResource resource, Memory memory);
+  void remove_graphics(CUgraphicsResource resource);
+
+  /// Memory whose bounds are known only roughly, and may overlap allocations.
+  void add_region(Memory memory);
+
+  /// Empty if nothing holds the address.
+  [[nodiscard]] Memory around(CUdeviceptr address) const;
+  /// At most `most` ranges that hold everything. Where there are too many, the closest neighbours are joined.
+  [[nodiscard]] std::vector<Memory> covering(std::size_t most) const;
+  /// Rises at each change.
+  [[nodiscard]] std::uint64_t version() const noexcept { return version_; }
+
+ private:
+  /// From the start of each range to its end.
+  using Ranges = std::map<CUdeviceptr, CUdeviceptr>;
+
+  [[nodiscard]] std::scoped_lock<std::mutex> lock_for_change();
+  void add_locked(Memory memory);
+
+  mutable std::mutex mutex_;
+  std::atomic<std::uint64_t> version_ = 1;
+  Ranges exact_;
+  Ranges mapped_;
+  std::map<CUgraphicsResource, Memory> graphics_;
+  std::vector<Memory> regions_;
+};
+
+}  // namespace cuglow::run

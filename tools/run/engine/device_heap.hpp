@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cuglow/context.hpp>
+
+#include <atomic>
+#include <mutex>
+#include <vector>
+
+#include "run/engine/allocations.hpp"
+
+namespace cuglow::run {
+
+/// Finds the heaps that `new` and `malloc` in kernels allocate from, so that the guard lets edited code use
+/// objects that the built-in code made. Any thread may use it.
+class DeviceHeaps {
+ public:
+  /// Call it only once the program has launched a kernel that allocates, because finding a heap fixes its
+  /// size.
+  void expect(const ContextRef& context);
+  /// Adds each expected heap that has not been found yet.
+  void add_to(Allocations& allocations);
+
+ private:
+  std::atomic<bool> has_news_ = false;
+  std::mutex mutex_;
+  std::vector<ContextRef> contexts_;
+  std::size_t searched_ = 0;
+};
+
+}  // namespace cuglow::run

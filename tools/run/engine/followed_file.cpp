@@ -1,0 +1,230 @@
+#include "run/engine/followed_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "run/engine/process.hpp"
+#include "run/shared/system.hpp"
+
+namespace cuglow::run {
+
+FollowedFile::FollowedFile(const Survey& survey, const Survey::Program& program,
+                           std::function<void()> on_news)
+    : survey_(survey), program_(program), on_news_(std::move(on_news)) {
+  is_saved_ = has_lost_original_ = std::ranges::any_of(
+      program.inputs, [&](std::size_t input) { return survey.files[input].was_saved_early; });
+}
+
+bool FollowedFile::is_live() const { return is_saved_ || Process::instance().settings.guard_from_start; }
+
+bool FollowedFile::is_live_for(const BuiltInKernel& kernel) const {
+  const Settings& settings = Process::instance().settings;
+  // A checker must not miss a launch because the text was misread.
+  if (settings.guard_from_start && settings.compiles_early) return true;
+  return is_live() && program_.words.may_define(kernel.name.identifier);
+}
+
+bool FollowedFile::has_examined(const Sighting& sighting) const {
+  return has_failed_ || sighting.index < examined_;
+}
+
+void FollowedFile::note_save() {
+  has_something_to_explain_ |= !std::exchange(is_saved_, true);
+  if (std::exchange(has_failed_, false)) has_lost_original_ = true;
+}
+
+void FollowedFile::advance(Sightings sightings, std::span<const std::unique_ptr<FollowedFile>> all,
+                           bool may_compile_early) {
+  if (compiled_.valid() && compiled_.wait_for(std::chrono::seconds{0}) == std::future_status::ready)
+    take_compile();
+  if (compiled_.valid() || has_failed_ || sightings.empty()) return;
+  const Device device = sightings.back()->kernel.module.context.device();
+  if (!original_) {
+    const auto needs_it = [&](const auto& sighting) { return is_live_for(sighting->kernel); };
+    if (is_saved_ || may_compile_early || (is_live() && std::ranges::any_of(sightings, needs_it)))
+      start_compile(device, {});
+    return;
+  }
+  const Sightings fresh = sightings.subspan(examined_);
+  if (std::vector<KernelName> missing = missing_instances(fresh); !missing.empty())
+    return start_compile(device, std::move(missing));
+  for (const auto& sighting : fresh) {
+    ++examined_;
+    examine(*sighting, all);
+    has_something_to_explain_ = true;
+  }
+  if (is_live() && std::exchange(has_something_to_explain_, false)) explain(sightings, all);
+}
+
+Beginning FollowedFile::beginning() const {
+  Beginning beginning{Source::file(program_.source), program_.options, nullptr, contract_};
+  // The same options as the LiveProgram's, which then finds its first build in the cache.
+  beginning.options.line_info = true;
+  if (original_) beginning.options.name_expressions = original_->instances;
+  if (has_lost_original_) return beginning;
+
+  auto hashes = std::make_shared<std::map<std::string, std::optional<ContentHash>>>();
+  for (const std::size_t input : program_.inputs) {
+    const Survey::File& file = survey_.files[input];
+    (*hashes)[file.path] = file.bytes ? std::optional{ContentHash::of(*file.bytes)} : std::nullopt;
+    if (file.bytes && read_bytes(file.path) != file.bytes) beginning.options.headers[file.path] = *file.bytes;
+  }
+  beginning.hashes = std::move(hashes);
+  return beginning;
+}
+
+void FollowedFile::start_compile(const Device& device, std::vector<KernelName> wanted) {
+  Beginning start = beginning();
+  const auto mentions_int64 = [&](std::size_t input) {
+    const std::optional<std::string>& bytes = survey_.files[input].bytes;
+    return bytes && bytes->find("int64_t") != std::string::npos;
+  };
+  OriginalRequest request{std::move(start.source), std::move(start.options), original_, std::move(wanted),
+                          std::ranges::any_of(program_.inputs, mentions_int64)};
+  std::promise<OriginalResult> result;
+  compiled_ = result.get_future();
+  compiler_ = std::jthread{[request = std::move(request), result = std::move(result), device,
+                            on_news = on_news_](const std::stop_token& stop) mutable {
+    try {
+      request.options.arch = arch_for_device(device);
+      result.set_value(compile_original(request, stop));
+    } catch (const std::exception& error) {
+      result.set_value({nullptr, {{.message = error.what()}}});
+    }
+    on_news();
+  }};
+}
+
+void FollowedFile::take_compile() {
+  OriginalResult result = compiled_.get();
+  if (result.original) {
+    original_ = std::move(result.original);
+    // The builds get the new instances before the contract asks for them.
+    for (const auto& replacement : replacements_) replacement->instantiate(original_->instances);
+    return contract_->set_original(original_);
+  }
+  // The edit may be just what mends it.
+  if (is_saved_ && !std::exchange(has_lost_original_, true)) return;
+  has_failed_ = true;
+  std::string text;
+  for (const Diagnostic& said : result.errors) {
+    if (said.severity != Severity::warning) text += to_string_with_source(said) + '\n';
+  }
+  Process::instance().tell(
+      fmt::format("{}{}: it does not compile, so its kernels keep their built-in code until a save mends it. "
+                  "If the program was "
+                  "built from this text, give cuglow the same flags, with -I, -D or --compile-commands",
+                  text, program_.source));
+}
+
+std::vector<KernelName> FollowedFile::missing_instances(Sightings sightings) const {
+  std::vector<KernelName> missing;
+  for (const auto& sighting : sightings) {
+    const KernelName& name = sighting->kernel.name;
+    if (name.is_template() && program_.words.may_define(name.identifier) && !original_->kernels.find(name) &&
+        !original_->refused_instances.contains(name.plain) &&
+        std::ranges::find(missing, name.plain, &KernelName::plain) == missing.end())
+      missing.push_back(name);
+  }
+  return missing;
+}
+
+void FollowedFile::examine(Sighting& sighting, std::span<const std::unique_ptr<FollowedFile>> all) {
+  const BuiltInKernel& kernel = sighting.kernel;
+  const KernelTable::Entry* const own = original_->kernels.find(kernel.name);
+  const bool is_local = own && own->function->linkage == ptx::Linkage::internal;
+  const std::string excuse = !own ? why_absent(kernel) : is_local ? doubt_about_local(kernel, all) : "";
+  if (!excuse.empty()) sighting.excuse = excuse;
+  if (!own || !excuse.empty()) return;
+
+  Process& process = Process::instance();
+  process.note(std::string{journal_followed});
+  contract_->require(kernel.name);
+  if (original_->allocates(*own->function)) process.heaps.expect(kernel.module.context);
+  sighting.replacements.push_back(replacement_for(kernel.module));
+}
+
+std::string FollowedFile::why_absent(const BuiltInKernel& kernel) const {
+  const auto refused = original_->refused_instances.find(kernel.name.plain);
+  if (refused != original_->refused_instances.end()) return refused->second;
+  if (const KernelTable::Entry* const namesake = original_->kernels.find_namesake(kernel.name)) {
+    return fmt::format("restart needed: the program launches {}, and {} has {}", kernel.name.plain,
+                       program_.source, namesake->name.plain);
+  }
+  if (!program_.words.may_define(kernel.name.identifier)) return {};
+  return fmt::format("{} does not define it with these flags", program_.source);
+}
+
+std::string FollowedFile::doubt_about_local(const BuiltInKernel& kernel,
+                                            std::span<const std::unique_ptr<FollowedFile>> all) const {
+  const std::vector<std::string> symbols = kernel.module.kernel_symbols();
+  std::vector<std::filesystem::path> files{program_.source};
+  for (const LinkedFile& linked : program_.options.link) files.push_back(linked.source.path());
+  if (std::ranges::none_of(files, [&](const auto& file) {
+        return is_from_file(*original_, file.filename().native(), kernel.symbol, symbols);
+      }))
+    return fmt::format("it is local to its file, which seems to be another than {}", program_.source);
+
+  std::set<std::string> ids;
+  find_file_ids(kernel.symbol, ids);
+  const auto is_twin = [&](const auto& other) {
+    return other.get() != this && other->program_.words.names == program_.words.names;
+  };
+  const auto twin = ids.empty() ? std::ranges::find_if(all, is_twin) : all.end();
+  if (twin == all.end()) return {};
+  return fmt::format(
+      "it is static, and {} and {} define kernels of just the same names, so rename one of them",
+      program_.source, (*twin)->program_.source);
+}
+
+std::shared_ptr<Replacement> FollowedFile::replacement_for(const BuiltInModule& module) {
+  const auto known = std::ranges::find(replacements_, module, &Replacement::module);
+  if (known != replacements_.end()) return *known;
+  return replacements_.emplace_back(std::make_shared<Replacement>(module, beginning(), on_news_));
+}
+
+void FollowedFile::explain(Sightings sightings, std::span<const std::unique_ptr<FollowedFile>> all) {
+  Process& process = Process::instance();
+  for (const auto& sighting : sightings) {
+    const BuiltInKernel& kernel = sighting->kernel;
+    if (sighting->is_explained || !sighting->replacements.empty()) continue;
+    // A library's template, such as Thrust's, may have some of this file's code compiled into it.
+    const bool is_in_own_module =
+        std::ranges::find(replacements_, kernel.module, &Replacement::module) != replacements_.end();
+    if (sighting->excuse.empty() && is_in_own_module && kernel.name.is_template())
+      sighting->excuse =
+          fmt::format("it is a template that {} does not define, such as a library's", program_.source);
+    const auto may_yet_claim = [&](const auto& file) {
+      return !file->has_examined(*sighting) && file->program_.words.may_define(kernel.name.identifier);
+    };
+    if (sighting->excuse.empty() || std::ranges::any_of(all, may_yet_claim)) continue;
+    sighting->is_explained = true;
+    process.tell_once(keeps_built_in_code(kernel.name, sighting->excuse));
+  }
+  if (is_saved_ && replacements_.empty())
+    process.tell_once(
+        fmt::format("{} was saved, but no kernel that the program has launched so far is followed in it",
+                    program_.source));
+}
+
+void FollowedFile::remove_replacements(const std::function<bool(const BuiltInModule&)>& is_doomed,
+                                       std::vector<std::shared_ptr<Replacement>>& removed) {
+  examined_ = 0;
+  std::erase_if(replacements_, [&](const std::shared_ptr<Replacement>& replacement) {
+    if (!is_doomed(replacement->module())) return false;
+    removed.push_back(replacement);
+    return true;
+  });
+}
+
+std::string keeps_built_in_code(const KernelName& kernel, std::string_view reason) {
+  // A library's instance can have a name of thousands of letters.
+  constexpr std::size_t longest = 120;
+  const std::string name =
+      kernel.bare.size() <= longest ? kernel.bare : kernel.bare.substr(0, kernel.bare.find('<')) + "<...>";
+  return fmt::format("kernel '{}' keeps its built-in code: {}", name, reason);
+}
+
+}  // namespace cuglow::run

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cuglow/compiler.hpp>
+#include <cuglow/ptx/module.hpp>
+
+#include <map>
+#include <memory>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "run/shared/names.hpp"
+
+namespace cuglow::run {
+
+/// A module's kernels, by the names that another compiler's symbols lead to. It points into the module.
+class KernelTable {
+ public:
+  struct Entry {
+    KernelName name;
+    const ptx::Function* function;
+  };
+
+  explicit KernelTable(const ptx::Module& module);
+
+  [[nodiscard]] std::span<const Entry> entries() const { return entries_; }
+  /// Null if there is none.
+  [[nodiscard]] const Entry* find(const KernelName& name) const;
+  /// One of the same name and template arguments, whatever its parameters, or null.
+  [[nodiscard]] const Entry* find_namesake(const KernelName& name) const;
+
+ private:
+  std::vector<Entry> entries_;
+};
+
+/// A followed file as it was when the program started, compiled. It says which kernels are the file's, and
+/// what the program's host code expects of them.
+struct Original {
+  explicit Original(Compilation compiled);
+
+  /// Whether the kernel, or a function that it calls by name, allocates from the device's heap.
+  [[nodiscard]] bool allocates(const ptx::Function& kernel) const;
+
+  /// False for what is most likely a constant of the host's, which NVRTC has made a variable.
+  [[nodiscard]] bool may_be_in_program(const ptx::Variable& variable) const {
+    return variable.linkage != ptx::Linkage::internal || used.contains(variable.name);
+  }
+
+  ptx::Module ptx;
+  KernelTable kernels;
+  std::set<std::string_view> used;
+  std::vector<Diagnostic> warnings;
+  /// The template instances that had to be named for the file to have them.
+  std::vector<std::string> instances;
+  /// By plain name, each instance that was asked for in vain, and why.
+  std::map<std::string, std::string> refused_instances;
+};
+
+struct OriginalRequest {
+  Source source;
+  CompileOptions options;
+  /// An earlier result for the same source, or null.
+  std::shared_ptr<const Original> earlier{};
+  /// Instances that the program launched and `earlier` lacks.
+  std::vector<KernelName> wanted{};
+  /// Whether a template argument `long` was most likely written as int64_t.
+  bool uses_int64 = false;
+};
+
+struct OriginalResult {
+  /// Null if the source did not compile.
+  std::shared_ptr<const Original> original;
+  std::vector<Diagnostic> errors;
+};
+
+OriginalResult compile_original(const OriginalRequest& request, const std::stop_token& stop = {});
+
+/// Whether a kernel that is local to its file, as a static one is, was built from the original's file.
+/// Another file may have one of the same name, so this goes by the other kernels of the module that it came
+/// in. `file_name` is such as "main.cu".
+bool is_from_file(const Original& original, std::string_view file_name, std::string_view symbol,
+                  std::span<const std::string> module_symbols);
+
+}  // namespace cuglow::run

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cuglow/driver.hpp>
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "run/engine/allocations.hpp"
+#include "run/engine/device_heap.hpp"
+#include "run/shared/plan.hpp"
+
+namespace cuglow::run {
+
+/// What the engine knows of the process as a whole, from before its first launch. Any thread may use it.
+class Process {
+ public:
+  /// It is never destroyed, since the program calls the driver until its very end. The first call throws if
+  /// the run's settings cannot be read.
+  static Process& instance();
+
+  void tell(std::string_view message) const;
+  void tell_once(const std::string& message);
+  /// Adds a line to the journal, unless this process has already.
+  void note(const std::string& line);
+
+  /// The driver has no call that reads these back.
+  void set_cache_config(const void* kernel, CUfunc_cache config);
+  [[nodiscard]] std::optional<CUfunc_cache> cache_config(const void* kernel) const;
+
+  const Settings settings;
+  Allocations allocations;
+  DeviceHeaps heaps;
+  /// How many graph captures are under way.
+  std::atomic<int> captures = 0;
+  /// Rises whenever the program sets an attribute of any kernel.
+  std::atomic<unsigned> attribute_changes = 1;
+
+ private:
+  Process();
+
+  mutable std::mutex mutex_;
+  std::set<std::string> told_;
+  std::set<std::string> noted_;
+  std::map<const void*, CUfunc_cache> cache_configs_;
+};
+
+/// Opens the driver for cuglow's own calls, so that those bypass the hooks. It must come before any other use
+/// of the library that needs the driver.
+const Driver& unhooked_driver();
+/// Whether this thread is in the first call of unhooked_driver().
+bool is_opening_driver();
+
+/// While it lives, this thread may allocate, query and wait without spoiling a graph that is being captured.
+class RelaxedCapture {
+ public:
+  RelaxedCapture() { exchange(); }
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+  ~RelaxedCapture() { exchange(); }
+
+ private:
+  void exchange() { unhooked_driver().cuThreadExchangeStreamCaptureMode.attempt(&mode_); }
+
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
+}  // namespace cuglow::run

@@ -1,0 +1,344 @@
+#include "run/engine/replacement.hpp"
+
+#include <fmt/core.h>
+#include <cuglow/error.hpp>
+
+#include <algorithm>
+#include <utility>
+
+#include "run/engine/process.hpp"
+
+namespace cuglow::run {
+namespace {
+
+/// Null unless the stream is being captured.
+CUgraph graph_capturing(CUstream stream) {
+  static const auto capture_info = CUGLOW_DRIVER_CALL(cuStreamGetCaptureInfo, 11030);
+  CUstreamCaptureStatus status{};
+  CUgraph graph = nullptr;
+  capture_info(stream, &status, nullptr, &graph, nullptr, nullptr);
+  return status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? graph : nullptr;
+}
+
+/// The driver passes the share on to the graph's copies and executable forms, and drops it with the last.
+void give_to_graph(CUgraph graph, std::shared_ptr<const void> share) {
+  static const auto create = CUGLOW_DRIVER_CALL(cuUserObjectCreate, 11030);
+  static const auto retain = CUGLOW_DRIVER_CALL(cuGraphRetainUserObject, 11030);
+  using Share = std::shared_ptr<const void>;
+  auto held = std::make_unique<Share>(std::move(share));
+  CUuserObject object = nullptr;
+  create(
+      &object, held.get(), [](void* given) { delete static_cast<Share*>(given); }, 1,
+      CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
+  (void)held.release();
+  retain(graph, object, 1, CU_GRAPH_USER_OBJECT_MOVE);
+}
+
+/// Real code often has warnings, and they would bury the news at every save.
+std::vector<Diagnostic> without_old_warnings(std::vector<Diagnostic> diagnostics, const Original& original) {
+  bool is_old = false;
+  std::erase_if(diagnostics, [&](const Diagnostic& said) {
+    if (said.severity == Severity::note) return is_old;
+    return is_old = said.severity == Severity::warning &&
+                    std::ranges::any_of(original.warnings, [&](const Diagnostic& old) {
+                      return old.message == said.message && old.source_line == said.source_line;
+                    });
+  });
+  return diagnostics;
+}
+
+/// The library names a kernel as its host does, and this host uses symbols.
+std::string layout_refusal(std::string message, const Reload& news) {
+  for (const LayoutChange& change : news.layout_changes) {
+    if (const std::size_t at = message.find(fmt::format("'{}'", change.owner)); at != std::string::npos)
+      message.replace(at + 1, change.owner.size(), KernelName{change.owner}.bare);
+  }
+  return "restart needed: " + message;
+}
+
+/// Only while a capture is under way, to spare other launches the two calls.
+struct RelaxedIfCapturing {
+  RelaxedIfCapturing() {
+    if (Process::instance().captures > 0) relaxed.emplace();
+  }
+  std::optional<RelaxedCapture> relaxed;
+};
+
+}  // namespace
+
+Replacement::Replacement(const BuiltInModule& module, Beginning beginning, std::function<void()> on_news)
+    : module_(module),
+      beginning_(std::move(beginning)),
+      variables_(module, beginning_.source.path().filename()),
+      instances_(beginning_.options.name_expressions),
+      has_seen_edit_(beginning_.hashes == nullptr),
+      program_(std::in_place, module.context, beginning_.source,
+               live_options(beginning_.options, std::move(on_news))) {}
+
+LiveOptions Replacement::live_options(CompileOptions compile, std::function<void()> on_news) {
+  Process& process = Process::instance();
+  LiveOptions options{
+      .compile = std::move(compile),
+      .check = [contract = beginning_.contract](const ptx::Module& ptx) { return contract->breaches(ptx); },
+      .on_news = std::move(on_news),
+      .placeable_variables = true,
+      .changed_layout = ChangedLayout::refuse};
+  if (!process.settings.guard) return options;
+  options.guard = GuardOptions{
+      .time_budget = std::chrono::duration<double>{process.settings.time_budget_seconds},
+      .declares_all_memory = true,
+      .memory_around = [&process](CUdeviceptr address) { return process.allocations.around(address); },
+      .other_memory = [this] { return all_memory(); }};
+  return options;
+}
+
+std::span<const Memory> Replacement::all_memory() {
+  const Allocations& allocations = Process::instance().allocations;
+  if (const std::uint64_t version = allocations.version(); std::exchange(memory_version_, version) != version)
+    memory_ = allocations.covering(max_declared_ranges);
+  return memory_;
+}
+
+template <class Action>
+void Replacement::while_open(Action action) {
+  const std::scoped_lock lock{mutex_};
+  if (!program_ || !module_.context.alive()) return;
+  const RelaxedCapture relaxed;
+  action();
+}
+
+bool Replacement::launch(const BuiltInKernel& kernel, const Launch& launch) {
+  const std::scoped_lock lock{mutex_};
+  if (!program_ || launch.shape.empty()) return false;
+  const RelaxedIfCapturing capture;
+  poll_locked();
+  // A graph would keep a slow draft for good.
+  const bool is_captured = capture.relaxed && graph_capturing(launch.stream);
+  if (must_settle_ ||
+      (is_captured && program_->build() && program_->build()->optimization == Optimization::draft))
+    settle_locked();
+
+  Route* route = route_for(kernel);
+  if (const int limit = route ? route->registers_to_fit(launch) : 0;
+      limit > 0 && (register_limit_ == 0 || limit < register_limit_)) {
+    program_->limit_registers(register_limit_ = limit);
+    settle_locked();
+    route = route_for(kernel);
+  }
+  if (!route) return false;
+  Process& process = Process::instance();
+  if (process.settings.guard) process.heaps.add_to(process.allocations);
+  if (capture.relaxed) return launch_during_capture(*route, kernel, launch);
+  return route->launch(kernel, borrow(launch.stream), launch);
+}
+
+bool Replacement::launch_during_capture(Route& route, const BuiltInKernel& kernel, const Launch& launch) {
+  if (CUgraph graph = graph_capturing(launch.stream)) {
+    const ContextScope scope{module_.context};
+    give_to_graph(graph, program_->keep_build());
+    has_graphs_ = true;
+  }
+  // A swap records an event on each stream in use, which would spoil a capture. So none stays in use.
+  try {
+    const bool has_launched = route.launch(kernel, borrow(launch.stream), launch);
+    forget_streams_locked();
+    return has_launched;
+  } catch (const Error&) {
+    forget_streams_locked();
+    throw;
+  }
+}
+
+Route* Replacement::route_for(const BuiltInKernel& kernel) {
+  if (const auto known = routes_.find(kernel.function); known != routes_.end()) return &known->second;
+  if (is_unfit_ || !program_->build()) return nullptr;
+  const KernelTable kernels{program_->build()->ptx};
+  const KernelTable::Entry* const found = kernels.find(kernel.name);
+  if (!found) throw std::runtime_error{"the last good build does not have it"};
+  Route& route = routes_.try_emplace(kernel.function, *program_, *found->function, kernel).first->second;
+  Process::instance().note(fmt::format("{}{}", journal_redirected, kernel.symbol));
+  return &route;
+}
+
+const StreamRef& Replacement::borrow(CUstream stream) {
+  const auto known = std::ranges::find(streams_, stream, &StreamRef::handle);
+  return known != streams_.end() ? *known : streams_.emplace_back(Stream::borrow(module_.context, stream));
+}
+
+void Replacement::forget(CUstream stream) {
+  while_open([&] {
+    const auto known = std::ranges::find(streams_, stream, &StreamRef::handle);
+    if (known == streams_.end()) return;
+    const StreamRef doomed = *known;
+    streams_.erase(known);
+    program_->forget(doomed);
+  });
+}
+
+void Replacement::forget_streams() {
+  while_open([&] { forget_streams_locked(); });
+}
+
+void Replacement::forget_streams_locked() {
+  for (const StreamRef& stream : std::exchange(streams_, {})) program_->forget(stream);
+}
+
+void Replacement::instantiate(const std::vector<std::string>& instances) {
+  while_open([&] {
+    for (const std::string& instance : instances) {
+      if (std::ranges::find(instances_, instance) == instances_.end())
+        program_->instantiate(instances_.emplace_back(instance));
+    }
+  });
+}
+
+void Replacement::poll() {
+  const std::unique_lock lock{mutex_, std::try_to_lock};
+  if (lock && program_ && module_.context.alive()) poll_locked();
+}
+
+void Replacement::settle() {
+  while_open([&] { settle_locked(); });
+}
+
+void Replacement::report_faults() {
+  while_open([&] {
+    const Process& process = Process::instance();
+    if (process.settings.guard_from_start && process.captures == 0) {
+      const ContextScope scope{module_.context};
+      // The program has asked for its code to go, so an error is no longer its concern.
+      CUGLOW_DRIVER_CALL(cuCtxSynchronize, 2000).attempt();
+    }
+    if (is_active_) poll_locked();
+  });
+}
+
+void Replacement::close() {
+  const std::scoped_lock lock{mutex_};
+  const RelaxedCapture relaxed;
+  is_active_ = false;
+  routes_.clear();
+  program_.reset();
+}
+
+void Replacement::poll_locked() {
+  while (const std::optional<Reload> news = program_->poll()) take(*news);
+}
+
+void Replacement::settle_locked() {
+  while (const std::optional<Reload> news = program_->wait()) take(*news);
+  must_settle_ = false;
+}
+
+void Replacement::take(const Reload& news) {
+  Process& process = Process::instance();
+  const std::string& name = beginning_.source.name();
+  switch (news.outcome) {
+    case Reload::Outcome::swapped: take_swap(news); break;
+    case Reload::Outcome::failed: tell_of(news); break;
+    case Reload::Outcome::faulted: take_fault(news); break;
+    case Reload::Outcome::interrupted:
+      process.tell(to_string(news) + "; the draft's last launches did not finish, and are not repeated");
+      break;
+    case Reload::Outcome::unchanged: break;
+  }
+  if (news.host_code_changed && !news.replaces_draft)
+    process.tell(
+        fmt::format("{}: restart needed: its host code changed, and the program runs the old one", name));
+
+  if (std::exchange(has_started_, true)) return;
+  const std::map<std::string, std::string> originals = std::exchange(beginning_.options.headers, {});
+  for (const auto& entry : originals) program_->set_header(entry.first, std::nullopt);
+  if (news.swapped() && originals.empty() && !is_active_)
+    process.tell_once(fmt::format("following {}", name));
+}
+
+bool Replacement::is_edited(const BuildInfo& build) const {
+  return std::ranges::any_of(build.inputs, [&](const InputFile& input) {
+    const auto original = beginning_.hashes->find(input.path);
+    return original != beginning_.hashes->end() && original->second != input.hash &&
+           !beginning_.options.headers.contains(input.path);
+  });
+}
+
+void Replacement::hold_original_kernels() {
+  const std::shared_ptr<const Original> original = beginning_.contract->original();
+  const KernelTable kernels{program_->build()->ptx};
+  held_.clear();
+  for (const auto& [name, kernel] : kernels.entries()) {
+    if (original->kernels.find(name)) held_.push_back(hold_kernel(*program_, *kernel));
+  }
+}
+
+void Replacement::take_swap(const Reload& swap) {
+  Process& process = Process::instance();
+  const std::string& name = beginning_.source.name();
+  routes_.clear();
+  const BuildInfo& build = *program_->build();
+  hold_original_kernels();
+  has_seen_edit_ = has_seen_edit_ || is_edited(build);
+  is_unfit_ = true;
+  if (const auto misfit = variables_.share(*program_, swap, *beginning_.contract->original())) {
+    return process.tell_once(fmt::format("{}: restart needed: {}; the built-in code runs", name, *misfit));
+  }
+  is_unfit_ = false;
+  is_active_ = has_seen_edit_ || process.settings.guard_from_start;
+  if (!is_active_) return;
+
+  for (const std::string& variable : variables_.unshared()) {
+    process.tell_once(fmt::format(
+        "{}: '{}' was not found in the program, so the new code has a copy of its own", name, variable));
+  }
+  // The builds that this class asks for are no news to the user.
+  const bool is_another_edit = std::exchange(told_inputs_, build.inputs) != build.inputs;
+  if (!has_seen_edit_) told_inputs_.clear();
+  if (has_seen_edit_ && is_another_edit) fault_places_.clear();
+  if (has_seen_edit_ && (is_another_edit || swap.replaces_draft)) tell_of(swap);
+}
+
+void Replacement::tell_of(const Reload& news) const {
+  Reload shown = news;
+  shown.diagnostics = without_old_warnings(news.diagnostics, *beginning_.contract->original());
+  const Process& process = Process::instance();
+  if (news.swapped()) return process.tell(to_string(shown));
+  std::string text;
+  for (Diagnostic& diagnostic : shown.diagnostics) {
+    if (!news.layout_changes.empty() && diagnostic.severity == Severity::error)
+      diagnostic.message = layout_refusal(diagnostic.message, news);
+    text += to_string_with_source(diagnostic) + '\n';
+  }
+  const bool runs_build = is_active_ && !is_unfit_ && program_->build();
+  process.tell(fmt::format("{}{}: the {} keeps running", text, news.source,
+                           runs_build ? "last good build" : "built-in code"));
+}
+
+void Replacement::take_fault(const Reload& fault) {
+  Process& process = Process::instance();
+  process.note(std::string{journal_faulted});
+  routes_.clear();
+  const bool is_paused = fault.recovery == Reload::Recovery::paused;
+  // With no clean build to go back to, the built-in code would most likely do the same with nothing to stop
+  // it.
+  const bool checks_again = is_paused && process.settings.guard_from_start;
+  if (checks_again) {
+    program_->reload();
+    must_settle_ = true;
+  }
+  const Diagnostic& place = fault.diagnostics.front();
+  if (!fault_places_.emplace(place.file, place.line).second && checks_again) return;
+
+  const char* const next = checks_again ? "the checks go on, and report this line only once"
+                           : is_paused  ? "back on the built-in code"
+                           : fault.recovery == Reload::Recovery::went_back ? "back on the last good build"
+                                                                           : "a newer build has taken over";
+  const bool is_overtime = place.message.find("time budget") != std::string::npos;
+  process.tell(fmt::format(
+      "{}\n{}: {}. That launch and the ones queued behind it from this file did not finish, and are not "
+      "repeated.{}{}",
+      to_string_with_source(place), fault.source, next,
+      is_overtime ? " If the kernel needs longer, raise --time-budget." : "",
+      has_graphs_ ? " A graph that captured the stopped build skips its kernels until it is captured again."
+                  : ""));
+}
+
+}  // namespace cuglow::run

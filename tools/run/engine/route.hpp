@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cuglow/live_program.hpp>
+
+#include <vector>
+
+#include "run/engine/built_in.hpp"
+#include "run/engine/launch.hpp"
+
+namespace cuglow::run {
+
+/// `kernel` is in the program's running build.
+LiveFunction hold_kernel(LiveProgram& program, const ptx::Function& kernel);
+
+/// Takes the launches of one built-in kernel to the same kernel in the running build.
+class Route {
+ public:
+  /// `kernel` is in the program's running build. Throws std::runtime_error if its parameters are not the
+  /// built-in kernel's.
+  Route(LiveProgram& program, const ptx::Function& kernel, const BuiltInKernel& built_in);
+
+  /// The limit on registers under which `launch` would fit the GPU, or 0 if it fits already or never can.
+  [[nodiscard]] int registers_to_fit(const Launch& launch) const;
+
+  /// Returns false if the arguments are in a form that the driver would refuse.
+  bool launch(const BuiltInKernel& built_in, const StreamRef& stream, const Launch& launch);
+
+ private:
+  void copy_attributes(const BuiltInKernel& built_in);
+  [[nodiscard]] bool unpack(void** extra);
+
+  LiveFunction function_;
+  std::vector<BuiltInKernel::Parameter> parameters_;
+  std::vector<const void*> unpacked_;
+  int registers_;
+  int multiprocessors_;
+  /// Process::attribute_changes, when they were last copied.
+  unsigned attribute_changes_ = 0;
+  unsigned most_shared_bytes_ = 0;
+};
+
+}  // namespace cuglow::run

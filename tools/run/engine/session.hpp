@@ -1,0 +1,122 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "run/engine/followed_file.hpp"
+
+namespace cuglow::run {
+
+/// Kernels that are known to need nothing of the engine, so that their launches take no lock. A kernel that
+/// another has pushed out of its slot only takes the slower way once more.
+class PassingKernels {
+ public:
+  [[nodiscard]] bool holds(CUfunction kernel) const noexcept {
+    return slots_[slot_of(kernel)].load(std::memory_order_relaxed) == kernel;
+  }
+  void add(CUfunction kernel) noexcept { slots_[slot_of(kernel)].store(kernel, std::memory_order_relaxed); }
+  void remove(CUfunction kernel) noexcept {
+    if (holds(kernel)) slots_[slot_of(kernel)].store(nullptr, std::memory_order_relaxed);
+  }
+  void clear() noexcept {
+    for (auto& slot : slots_) slot.store(nullptr, std::memory_order_relaxed);
+  }
+
+ private:
+  static constexpr unsigned slot_bits = 12;
+  static std::size_t slot_of(CUfunction kernel) noexcept {
+    return reinterpret_cast<std::uintptr_t>(kernel) * 0x9E3779B97F4A7C15 >> (64 - slot_bits);
+  }
+
+  std::array<std::atomic<CUfunction>, std::size_t{1} << slot_bits> slots_{};
+};
+
+inline constinit PassingKernels passing_kernels;
+
+/// What became of a launch.
+struct Redirection {
+  bool has_launched = false;
+  /// If not: a message for the user, unless the built-in launch fails too and the fault is the program's.
+  std::string excuse{};
+};
+
+/// Decides where each of a process's launches goes. It starts at the first launch, with a thread that watches
+/// the files and another that advances them and reports news, even while the program launches nothing. Any
+/// thread may use it, and nothing in it throws.
+class Session {
+ public:
+  /// It is never destroyed, since the program may launch until its very end.
+  static Session& instance();
+
+  Redirection redirect(const Launch& launch);
+  /// For a kernel that the program runs in a way that cannot be redirected. `how` completes "it is ...".
+  void note_unredirected(CUfunction kernel, const char* how);
+
+  void before_capture();
+  void before_destroying(CUstream stream);
+  /// Before modules go, by themselves or with their context.
+  void before_unloading(const std::function<bool(const BuiltInModule&)>& is_doomed);
+  /// For a call that may or may not destroy a context.
+  CUresult around_release(const std::function<CUresult()>& release);
+
+ private:
+  enum class State { unstarted, running, ended };
+  class Alarm {
+   public:
+    void ring();
+    /// Until it rings or the time is up.
+    void sleep(std::chrono::milliseconds longest, const std::stop_token& stop);
+
+   private:
+    std::mutex mutex_;
+    std::condition_variable_any rung_;
+    bool is_ringing_ = false;
+  };
+  using Lock = std::unique_lock<std::mutex>;
+  using Replacements = std::vector<std::shared_ptr<Replacement>>;
+
+  Session() = default;
+  void start();
+  void end();
+  void try_reading_survey();
+
+  std::shared_ptr<Sighting> sight(CUfunction kernel, CUcontext context);
+  [[nodiscard]] bool concerns_live_file(const Sighting& sighting) const;
+  void wait_for_builds(Sighting& sighting, Lock& lock);
+  void tell_of_unredirected();
+  [[nodiscard]] Replacements all_replacements() const;
+  Replacements remove_replacements(const std::function<bool(const BuiltInModule&)>& is_doomed);
+
+  void serve(const std::stop_token& stop);
+  void advance();
+  void watch(const std::stop_token& stop);
+  void note_saves(const std::vector<bool>& is_changed);
+
+  /// It changes under the mutex, but for a child that fork made.
+  std::atomic<State> state_ = State::unstarted;
+  std::mutex mutex_;
+  /// The files have advanced.
+  std::condition_variable advanced_;
+  std::chrono::steady_clock::time_point started_;
+
+  std::optional<Survey> survey_;
+  std::vector<std::unique_ptr<FollowedFile>> files_;
+  std::vector<std::shared_ptr<Sighting>> sightings_;
+  std::map<std::pair<CUfunction, CUcontext>, std::shared_ptr<Sighting>> by_handle_;
+  /// Kernels that note_unredirected heard of, until their file turns live.
+  std::map<std::string, std::pair<KernelName, const char*>> unredirected_;
+
+  /// It has a mutex of its own, because threads ring it that are joined while the session's is held.
+  Alarm alarm_;
+  std::jthread service_;
+  std::jthread watcher_;
+};
+
+}  // namespace cuglow::run

@@ -1,0 +1,68 @@
+// What the command hands to the engine in each of the program's processes, and what it hears back.
+#pragma once
+
+#include <cuglow/compiler.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "run/shared/kernel_words.hpp"
+
+namespace cuglow::run {
+
+struct Settings {
+  bool guard = true;
+  bool guard_from_start = false;
+  double time_budget_seconds = 1;
+  /// Whether each file is compiled before it is edited, so that the first save is as quick as later ones.
+  bool compiles_early = false;
+  /// Empty for standard error.
+  std::string log{};
+  /// The Survey, which is published a little after the program has started.
+  std::string survey{};
+  /// Each process appends lines that start with one of the words below.
+  std::string journal{};
+};
+
+/// These two are followed by the kernel's symbol.
+inline constexpr std::string_view journal_launched = "launched ";
+inline constexpr std::string_view journal_redirected = "redirected ";
+inline constexpr std::string_view journal_followed = "followed";
+inline constexpr std::string_view journal_faulted = "faulted";
+
+/// The followed files as they were when the program started, which is taken to be what it was built from.
+struct Survey {
+  struct File {
+    std::string path{};
+    /// Nothing for a header that was looked for in vain.
+    std::optional<std::string> bytes{};
+    /// It was saved between the program's start and the survey, so `bytes` are not the original ones.
+    bool was_saved_early = false;
+  };
+  struct Program {
+    std::string source{};
+    CompileOptions options{};
+    /// In `files`: the source, the files linked to it, and their headers.
+    std::vector<std::size_t> inputs{};
+    KernelWords words{};
+  };
+
+  /// In the ticks of the file system's clock.
+  std::int64_t started = 0;
+  std::vector<File> files{};
+  std::vector<Program> programs{};
+};
+
+std::string pack(const Settings& settings);
+std::string pack(const Survey& survey);
+/// These throw std::runtime_error for bytes that pack() did not make.
+Settings unpack_settings(std::string_view bytes);
+Survey unpack_survey(std::string_view bytes);
+
+/// Writes "cuglow: ", the message and a newline to the log.
+void tell(const Settings& settings, std::string_view message);
+
+}  // namespace cuglow::run
