@@ -17,6 +17,14 @@ inline std::string messages(const std::vector<Diagnostic>& diagnostics) {
   return text;
 }
 
+/// NVRTC 12.0 gives a diagnostic's line but not its column.
+inline bool nvrtc_gives_columns() { return compiler_info().major > 12 || compiler_info().minor > 0; }
+
+/// Such as "k.cu:2:16", as far as this NVRTC can tell.
+inline std::string place(const std::string& file, int line, int column) {
+  return file + ':' + std::to_string(line) + (nvrtc_gives_columns() ? ':' + std::to_string(column) : "");
+}
+
 inline Compilation compile_text(const std::string& text, const CompileOptions& options = {}) {
   return Compiler{}.compile(Source::memory("kernel.cu", text), options);
 }

@@ -68,7 +68,7 @@ TEST_CASE("precompiled headers change neither code, line information nor message
   for (const char* value : {"1", "oops", "2"}) {
     const Compilation quick = warm.compile(source(value), options);
     const Compilation cold = Compiler{}.compile(source(value), options);
-    CHECK_CONTAINS(messages(cold.diagnostics), "large.h:2:2: warning");
+    CHECK_CONTAINS(messages(cold.diagnostics), place("large.h", 2, 2) + ": warning");
     CHECK(quick.diagnostics == cold.diagnostics);
     CHECK(quick.ptx == cold.ptx);
   }
@@ -107,10 +107,17 @@ TEST_CASE("a precompiled header serves a worker other than the one that made it"
   REQUIRE(compiler.compile(source, {.use_cache = false}, Optimization::draft));
   const std::set<ino_t> first = header_files();
   REQUIRE(first.size() == 1);
-  set_worker_options(worker_options());  // This ends the idle workers.
-  CHECK(outcome(compiler.compile(source, {.use_cache = false}, Optimization::draft)) == "n = 1; ");
-  // A header that NVRTC refuses is dropped.
-  CHECK(header_files() == first);
+  for (const bool assembles_first : {true, false}) {
+    set_worker_options(worker_options());  // This ends the idle workers.
+    // A worker that has loaded nvJitLink has other addresses free than one that has not.
+    if (assembles_first) {
+      REQUIRE(assemble(".version 7.0\n.target sm_75\n.address_size 64\n",
+                       {.optimization = Optimization::draft, .use_cache = false}));
+    }
+    CHECK(outcome(compiler.compile(source, {.use_cache = false}, Optimization::draft)) == "n = 1; ");
+    // A header that NVRTC refuses is dropped.
+    CHECK(header_files() == first);
+  }
 }
 
 TEST_CASE("headers are precompiled once, and editing the rest of a header keeps them") {

@@ -12,7 +12,9 @@ if(CUGLOW_HAS_STATIC_LIBSTDCXX)
   target_link_options(cuglow_worker PRIVATE -static-libstdc++ -static-libgcc)
 endif()
 target_link_libraries(cuglow_worker PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-set_target_properties(cuglow_worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+# Many projects hide their symbols. Doing so in every build means that the tests cover theirs.
+set_target_properties(cuglow_worker PROPERTIES
+  CXX_VISIBILITY_PRESET hidden RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # A copy, because OBJECT_DEPENDS needs a path that is the same in every configuration.
 set(image ${CMAKE_CURRENT_BINARY_DIR}/worker.image)

@@ -59,11 +59,12 @@ void prepare_for_compiling() {
   mallopt(M_TRIM_THRESHOLD, 128 * megabyte);
 }
 
-/// NVRTC reserves the addresses of its precompiled headers in its first compile, even one that fails at once.
-/// That has to happen here, before any worker is forked. Returns the reason if NVRTC cannot run.
+/// NVRTC reserves the addresses of its precompiled headers in the first compile that names one. That has to
+/// happen here, before any worker is forked, so this names a folder as the header, which fails at once.
+/// Returns the reason if NVRTC cannot run.
 std::string load_nvrtc(const ToolFiles& nvrtc) {
   if (nvrtc.libraries.empty()) return {};
-  const NvrtcOutput output = run_job(nvrtc, {.options = {"--diag-suppress=none"}});
+  const NvrtcOutput output = run_job(nvrtc, {}, "/");
   return output.abort == Abort::none ? "" : output.log;
 }
 

@@ -10,12 +10,12 @@
 
 #include "compiler/worker/descriptor.hpp"
 
-extern "C" int unlink(const char* name) noexcept {
+extern "C" [[gnu::visibility("default")]] int unlink(const char* name) noexcept {
   if (std::string_view{name}.starts_with(cuglow::compiler::Descriptor::path_prefix)) return 0;
   return unlinkat(AT_FDCWD, name, 0);
 }
 
-extern "C" int remove(const char* filename) noexcept {
+extern "C" [[gnu::visibility("default")]] int remove(const char* filename) noexcept {
   if (unlink(filename) == 0) return 0;
   return errno == EISDIR ? rmdir(filename) : -1;
 }
