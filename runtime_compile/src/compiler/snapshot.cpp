@@ -48,6 +48,10 @@ std::string as_source_text(std::string bytes) {
     return fmt::format("#error {}\n", not_text_message);
   }
   if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
+  // For nvcc a lone carriage return ends a line. NVRTC would carry a comment or a directive on past it.
+  for (std::size_t at = bytes.find('\r'); at != npos; at = bytes.find('\r', at + 1)) {
+    if (bytes[at + 1] != '\n') bytes[at] = '\n';
+  }
   return bytes;
 }
 

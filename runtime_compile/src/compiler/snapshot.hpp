@@ -121,7 +121,8 @@ class Snapshot {
 inline constexpr std::string_view not_text_message =
     "this file is not UTF-8 text: it has a zero byte. If it is UTF-16, save it as UTF-8";
 
-/// Drops a byte-order mark. Text that cannot be source becomes an #error that says why.
+/// Drops a byte-order mark, and turns a lone carriage return into a line feed. Text that cannot be source
+/// becomes an #error that says why.
 std::string as_source_text(std::string bytes);
 
 }  // namespace cuglow::compiler

@@ -45,11 +45,21 @@ struct EveryByte {
       const int value = static_cast<unsigned char>(byte);
       add(fmt::format("after_block_{}", value), fmt::format("/* {} */ 7", byte), "7");
       add(fmt::format("after_line_{}", value), fmt::format("// {} .\n7", byte), "7");
+      // A byte that is taken for the start of a longer character would swallow the end of the comment.
+      add(fmt::format("ending_block_{}", value), fmt::format("/* {}*/ 7", byte), "7");
+      if (byte != '\\') add(fmt::format("ending_line_{}", value), fmt::format("// {}\n7", byte), "7");
       if (value >= literal_limit) continue;
       add_text(fmt::format("raw_{}", value), fmt::format("R\"x(a{}1)x\"", byte), value);
       if (byte == '"' || byte == '\'' || byte == '\\') continue;
       add_text(fmt::format("string_{}", value), fmt::format("\"a{}1\"", byte), value);
       add(fmt::format("char_{}", value), fmt::format("(unsigned char)'{}'", byte), std::to_string(value));
+    }
+    for (const auto& [name, end] : {std::pair{"lf", "\n"}, {"cr", "\r"}, {"crlf", "\r\n"}}) {
+      add(fmt::format("block_{}", name), fmt::format("/* {} */ 7", end), "7");
+      add(fmt::format("line_{}", name), fmt::format("// {}7", end), "7");
+      add(fmt::format("directive_{}", name), fmt::format("{0}#if 1{0}7{0}#endif{0}", end), "7");
+      add(fmt::format("continued_{}", name), fmt::format("// \\{0}1 + {0}7", end), "7");
+      add_text(fmt::format("raw_{}", name), fmt::format("R\"x(a{}1)x\"", end), '\n');
     }
   }
 
@@ -104,6 +114,12 @@ TEST_CASE("nvcc reads every byte that it accepts in the same way") {
   bytes.check(read_file(folder / "k.ptx"));
 }
 
+TEST_CASE("a NUL is refused, even in a comment, and never ends a file early") {
+  const std::string text{"// \0\n__device__ int n = 1;", 26};
+  CHECK_FALSE(compile_text(text));
+  CHECK_FALSE(compile_text("#include \"a.h\"", {.headers = {{"a.h", text}}}));
+}
+
 TEST_CASE("a kernel and a definition after the byte 0xFF are not lost") {
   const Compilation saved =
       Compiler{}.compile(Source::file(data("kernels/windows_1251.cu")), {.name_expressions = {"&table"}});
@@ -134,5 +150,5 @@ TEST_CASE("a diagnostic after the byte 0xFF quotes the line as it was written") 
   REQUIRE(compiled.diagnostics.size() == 1);
   CHECK(compiled.diagnostics[0].line == 2);
   CHECK(compiled.diagnostics[0].source_line == line);
-  CHECK(compiled.diagnostics[0].column == static_cast<int>(line.find("oops")) + 1);
+  if (nvrtc_gives_columns()) CHECK(compiled.diagnostics[0].column == static_cast<int>(line.find("oops")) + 1);
 }
