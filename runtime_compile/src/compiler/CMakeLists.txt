@@ -2,6 +2,7 @@ target_sources(cuglow_runtime_compile PRIVATE
   advice.cpp
   assembler.cpp
   assemblers.cpp
+  brief_log.cpp
   byte_ff.cpp
   cache.cpp
   compiler.cpp

@@ -54,9 +54,12 @@ bool is_out_of_date(const Assembly& assembly) {
 Assembly assemble_in_toolkit(const std::string& ptx, const AssembleOptions& options,
                              const std::stop_token& stop) {
   bool over_limit = false;
+  // nvJitLink 12.0 does not say why a link failed, so the other assembler's reasons may be needed.
+  bool gave_reasons = false;
   const auto attempt = [&](const auto& assembler) {
     AssemblerOutput output = assembler(ptx, options, stop);
     over_limit = output.over_limit;
+    gave_reasons = has_errors(parse_assembler_log(output.log, options.name, ptx));
     return to_assembly(std::move(output), ptx, options);
   };
   const auto is_final = [&](const Assembly& assembly) {
@@ -65,12 +68,12 @@ Assembly assemble_in_toolkit(const std::string& ptx, const AssembleOptions& opti
   if (options.optimization == Optimization::draft && jit_link()) {
     Assembly assembly = attempt(assemble_in_jit_link);
     if (is_final(assembly) || !find_nvrtc()) return assembly;
+    const bool is_explained = gave_reasons;
     Assembly second = attempt(assemble_in_nvrtc);
-    return second ? second : assembly;
+    return second || !is_explained ? second : assembly;
   }
-  if (find_nvrtc()) {
-    if (Assembly assembly = attempt(assemble_in_nvrtc); is_final(assembly) || !jit_link()) return assembly;
-  }
+  std::optional<Assembly> whole = find_nvrtc() ? std::optional{attempt(assemble_in_nvrtc)} : std::nullopt;
+  if (whole && (is_final(*whole) || !jit_link())) return std::move(*whole);
   // The module may only have clashed with NVRTC's empty one, which nvJitLink's messages do not involve.
   Assembly assembly = attempt(assemble_in_jit_link);
   if (assembly) {
@@ -79,7 +82,7 @@ Assembly assemble_in_toolkit(const std::string& ptx, const AssembleOptions& opti
          .file = options.name,
          .message = "assembled as relocatable code, so registers may differ from ptxas's"});
   }
-  return assembly;
+  return assembly || gave_reasons || !whole ? assembly : *whole;
 }
 
 Assembly assemble_anywhere(std::string_view ptx, const AssembleOptions& options,

@@ -72,7 +72,6 @@ AssemblerOutput assemble_in_jit_link(const std::string& ptx, const AssembleOptio
   std::vector<std::string> words = common_options(options);
   const Nvrtc* const compiler = find_nvrtc();
   words.emplace_back("-verbose");
-  if (!compiler || compiler->at_least(12, 4)) words.emplace_back("-no-cache");
   // Little is inlined in a draft, so it has many functions to share out. Half of the cores are left to the
   // host.
   const unsigned threads = std::min(max_draft_threads, std::thread::hardware_concurrency() / 2);

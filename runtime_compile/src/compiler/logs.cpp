@@ -69,9 +69,11 @@ std::vector<Diagnostic> parse_compiler_log(std::string_view log) {
     std::string_view rest = log;
     const std::string_view next = take_line(rest);
     std::string_view text = trim(line);
-    if (open && trim(next) == "^" && line.size() >= quote_indent && next.size() > quote_indent) {
+    const bool has_caret = trim(next) == "^";
+    const bool is_quoted = has_caret || trim(next) == unknown_column_mark;
+    if (open && is_quoted && line.size() >= quote_indent && next.size() > quote_indent) {
       diagnostics[current].source_line = line.substr(quote_indent);
-      diagnostics[current].column = static_cast<int>(next.find('^') + 1 - quote_indent);
+      if (has_caret) diagnostics[current].column = static_cast<int>(next.find('^') + 1 - quote_indent);
       log = rest;
     } else if (auto heading = parse_heading(line)) {
       current = diagnostics.size();

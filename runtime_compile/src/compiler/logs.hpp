@@ -10,6 +10,9 @@
 
 namespace cuglow::compiler {
 
+/// Stands in place of the caret under a quoted line whose column is not known.
+inline constexpr std::string_view unknown_column_mark = "^?";
+
 std::vector<Diagnostic> parse_compiler_log(std::string_view log);
 
 /// Messages with a line number get `name` as their file and their line of `ptx`.

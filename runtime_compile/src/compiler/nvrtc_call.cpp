@@ -1,5 +1,6 @@
 #include "nvrtc_call.hpp"
 
+#include "brief_log.hpp"
 #include "byte_ff.hpp"
 #include "toolkit.hpp"
 #include "worker/dispatch.hpp"
@@ -28,6 +29,7 @@ NvrtcOutput run_nvrtc(const NvrtcCall& call, const std::stop_token& stop) {
   } else {
     output = dispatch(nvrtc().files(), call, stop);
   }
+  if (!nvrtc().at_least(12, 1)) output.log = expand_brief_log(output.log, call);
   output.ptx = with_octal_quotes(std::move(output.ptx));
   return output;
 }

@@ -16,9 +16,8 @@ TEST_CASE("a diagnostic has its file, line, column and source line") {
   CHECK_FALSE(compiled);
   REQUIRE(compiled.diagnostics.size() == 1);
   CHECK(to_string_with_source(compiled.diagnostics[0]) ==
-        "kernel.cu:2:16: error: identifier \"oops\" is undefined\n"
-        "  \t*p = /* é */ oops;\n"
-        "  \t             ^");
+        place("kernel.cu", 2, 16) + ": error: identifier \"oops\" is undefined\n  \t*p = /* é */ oops;" +
+            (nvrtc_gives_columns() ? "\n  \t             ^" : ""));
 }
 
 TEST_CASE("what is unknown is left out of a diagnostic") {
@@ -30,7 +29,7 @@ TEST_CASE("what is unknown is left out of a diagnostic") {
 TEST_CASE("a warning comes with the PTX, and a template's error with its instantiations") {
   const Compilation warned = compile_text("__global__ void k() { int idle; }");
   CHECK(warned);
-  CHECK_CONTAINS(messages(warned.diagnostics), "kernel.cu:1:27: warning: variable \"idle\"");
+  CHECK_CONTAINS(messages(warned.diagnostics), place("kernel.cu", 1, 27) + ": warning: variable \"idle\"");
 
   const Compilation failed = compile_text(
       "template <class T> __device__ void inner(T t) { t.x(); }\n"
@@ -120,7 +119,7 @@ TEST_CASE("a byte-order mark and CRLF change nothing") {
   };
   const Compilation clean = compile_with("", "\n");
   const Compilation saved = compile_with("\xEF\xBB\xBF", "\r\n");
-  CHECK_CONTAINS(messages(clean.diagnostics), "scene.cu:4:7: warning");
+  CHECK_CONTAINS(messages(clean.diagnostics), place("scene.cu", 4, 7) + ": warning");
   CHECK(saved.diagnostics == clean.diagnostics);
   CHECK(saved.ptx == clean.ptx);
 }

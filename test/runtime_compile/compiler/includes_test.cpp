@@ -136,7 +136,8 @@ TEST_CASE("virtual headers nest, and are named in messages") {
   CHECK(outcome(compiled) == "b = 1; ");
   CHECK(compiled.inputs.empty());
   options.headers["lib/b.h"] = "\n__device__ int b = c;";
-  CHECK(outcome(compile_text("#include <lib/a.h>", options)).starts_with("lib/b.h:2:20: error"));
+  CHECK(
+      outcome(compile_text("#include <lib/a.h>", options)).starts_with(place("lib/b.h", 2, 20) + ": error"));
 }
 
 TEST_CASE_METHOD(Project, "a virtual header with an absolute name stands in for that file") {

@@ -71,14 +71,16 @@ TEST_CASE("reflection gives the names, offsets and types that the compiler uses"
 
   const auto& parameters =
       types->kernels.at("void fx::step<double>(fx::Body<double>, float4 const*, unsigned long, void**)");
+  // Only some versions of NVRTC give a template's name its namespace.
+  const std::string scope = listed(parameters).at(0).starts_with("fx::") ? "fx::" : "";
   REQUIRE(listed(parameters) ==
-          Lines{"Body<double> body @0", "const float4* in @0", "unsigned long  @0", "void** out @0"});
+          Lines{scope + "Body<double> body @0", "const float4* in @0", "unsigned long  @0", "void** out @0"});
   const ptx::Type& body = *parameters[0].type;
   CHECK(body.size == 112);
   REQUIRE(listed(body.members) == Lines{"int id @0", "double mass @8", "float3[2][3] corners @16",
                                         "fx::Mode mode @88", "unsigned int low @89.0:3",
                                         "unsigned int high @89.3:9", "int whole @92", "float part @92",
-                                        "Body<double>* next @96", "bool asleep @104"});
+                                        scope + "Body<double>* next @96", "bool asleep @104"});
   CHECK(body.members[2].type->element->name == "float3[3]");
   CHECK(body.members[8].type->element == &body);
   CHECK(parameters[1].type->points_to_const);

@@ -97,11 +97,22 @@ NvrtcOutput compile_with(const NvrtcEntryPoints& api, const NvrtcCall& call,
   return output;
 }
 
+/// Older versions of nvJitLink keep no cache, and refuse the option that turns it off.
+int create_link(const JitLinkEntryPoints& api, JitLinkEntryPoints::Handle& link, const NvrtcCall& call) {
+  std::vector<const char*> options = c_strings(call.options);
+  const auto count = static_cast<std::uint32_t>(options.size());
+  options.push_back("-no-cache");
+  const int status = api.create(&link, count + 1, options.data());
+  if (status != JitLinkEntryPoints::unrecognized_option) return status;
+  if (link) api.destroy(&link);
+  link = nullptr;
+  return api.create(&link, count, options.data());
+}
+
 NvrtcOutput link_with(const JitLinkEntryPoints& api, const NvrtcCall& call) {
   constexpr int success = JitLinkEntryPoints::success;
   JitLinkEntryPoints::Handle link = nullptr;
-  int status =
-      api.create(&link, static_cast<std::uint32_t>(call.options.size()), c_strings(call.options).data());
+  int status = create_link(api, link, call);
   if (!link) {
     return {.log =
                 "error : unsupported architecture or option for nvJitLink (" + std::to_string(status) + ")"};

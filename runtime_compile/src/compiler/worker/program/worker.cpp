@@ -49,7 +49,7 @@ NvrtcCall rehearsal(Tool tool) {
     return {.text = "__global__ void k(float* p) { *p = sinf(*p); }", .options = {"-arch=sm_75"}};
   }
   return {.text = ".version 7.0\n.target sm_75\n.address_size 64\n.visible .entry k() { ret; }",
-          .options = {"-arch=sm_75", "-Xptxas=-O0", "-no-cache"}};
+          .options = {"-arch=sm_75", "-Xptxas=-O0"}};
 }
 
 }  // namespace
