@@ -43,6 +43,18 @@ TEST_CASE("a GL buffer counts where it was last mapped") {
   CHECK(allocations.around(2000).empty());
 }
 
+TEST_CASE("a recent answer does not outlast a change") {
+  cuglow::run::Allocations allocations;
+  cuglow::run::RecentAllocations recent{allocations};
+  allocations.add({1000, 64});
+  CHECK(recent.around(1010).size() == 64);
+  CHECK(recent.covering(4).size() == 1);
+  allocations.add({1000, 32});
+  allocations.add({5000, 32});
+  CHECK(recent.around(1010).size() == 32);
+  CHECK(recent.covering(4).size() == 2);
+}
+
 TEST_CASE("a few ranges cover every allocation, and leave out the widest gaps") {
   std::mt19937 random{14};
   cuglow::run::Allocations allocations;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace cuglow::run {
 namespace {
@@ -140,6 +141,20 @@ std::vector<Memory> Allocations::covering(std::size_t most) const {
     }
   }
   return apart.size() <= most ? apart : joined_down_to(apart, most);
+}
+
+Memory RecentAllocations::around(CUdeviceptr address) {
+  Answer& answer = answers_[address % answers_.size()];
+  const std::uint64_t version = all_.version();
+  if (answer.address != address || answer.version != version)
+    answer = {address, version, all_.around(address)};
+  return answer.memory;
+}
+
+std::span<const Memory> RecentAllocations::covering(std::size_t most) {
+  if (const std::uint64_t version = all_.version(); std::exchange(cover_version_, version) != version)
+    cover_ = all_.covering(most);
+  return cover_;
 }
 
 }  // namespace cuglow::run

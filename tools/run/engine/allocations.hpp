@@ -2,10 +2,12 @@
 
 #include <cuglow/device_span.hpp>
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <span>
 #include <vector>
 
 namespace cuglow::run {
@@ -51,6 +53,29 @@ class Allocations {
   Ranges mapped_;
   std::map<CUgraphicsResource, Memory> graphics_;
   std::vector<Memory> regions_;
+};
+
+/// Answers from the allocations, and takes their lock only after they have changed or for an address that it
+/// has not been asked about lately. One thread at a time may use it.
+class RecentAllocations {
+ public:
+  explicit RecentAllocations(const Allocations& all) : all_(all) {}
+
+  [[nodiscard]] Memory around(CUdeviceptr address);
+  /// Valid until the next call. `most` is the same in every call.
+  [[nodiscard]] std::span<const Memory> covering(std::size_t most);
+
+ private:
+  struct Answer {
+    CUdeviceptr address = 0;
+    std::uint64_t version = 0;
+    Memory memory{};
+  };
+
+  const Allocations& all_;
+  std::array<Answer, 61> answers_{};
+  std::vector<Memory> cover_;
+  std::uint64_t cover_version_ = 0;
 };
 
 }  // namespace cuglow::run

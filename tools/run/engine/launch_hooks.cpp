@@ -72,6 +72,11 @@ CUresult unredirected(CUresult result, CUfunction kernel, const char* how) {
   return result;
 }
 
+CUfunction handle_in(const CUDA_KERNEL_NODE_PARAMS_v2* kernel) {
+  if (!kernel) return nullptr;
+  return kernel->func ? kernel->func : reinterpret_cast<CUfunction>(kernel->kern);
+}
+
 void add_unredirected_launches(Hooks& hooks) {
   hooks.push_back(hook<PFN_cuLaunch_v2000>("cuLaunch", 2000, [](auto real, CUfunction kernel) {
     return unredirected(real(kernel), kernel, by_deprecated_call);
@@ -100,10 +105,34 @@ void add_unredirected_launches(Hooks& hooks) {
   hooks.push_back(hook<PFN_cuGraphAddKernelNode_v12000>(
       "cuGraphAddKernelNode_v2", 12000,
       [](auto real, auto made, auto graph, auto after, auto count, auto* kernel) {
-        CUfunction handle = !kernel        ? nullptr
-                            : kernel->func ? kernel->func
-                                           : reinterpret_cast<CUfunction>(kernel->kern);
-        return unredirected(real(made, graph, after, count, kernel), handle, as_graph_node);
+        return unredirected(real(made, graph, after, count, kernel), handle_in(kernel), as_graph_node);
+      }));
+}
+
+/// How a CUgraphNodeParams starts if it is a kernel's. Headers before 12.2 lack that type.
+struct AnyNode {
+  CUgraphNodeType type;
+  std::array<int, 3> reserved;
+  CUDA_KERNEL_NODE_PARAMS_v2 kernel;
+};
+
+CUresult node_added(CUresult result, const AnyNode* node) {
+  if (result != CUDA_SUCCESS || node->type != CU_GRAPH_NODE_TYPE_KERNEL) return result;
+  return unredirected(result, handle_in(&node->kernel), as_graph_node);
+}
+
+void add_general_nodes(Hooks& hooks) {
+  using AddNode = CUresult (*)(CUgraphNode*, CUgraph, const CUgraphNode*, std::size_t, AnyNode*);
+  hooks.push_back(hook<AddNode>("cuGraphAddNode", 12020,
+                                [](auto real, auto made, auto graph, auto after, auto count, auto* node) {
+                                  return node_added(real(made, graph, after, count, node), node);
+                                }));
+  using AddNodeWithEdges =
+      CUresult (*)(CUgraphNode*, CUgraph, const CUgraphNode*, const void*, std::size_t, AnyNode*);
+  hooks.push_back(hook<AddNodeWithEdges>(
+      "cuGraphAddNode_v2", 12030,
+      [](auto real, auto made, auto graph, auto after, auto edges, auto count, auto* node) {
+        return node_added(real(made, graph, after, edges, count, node), node);
       }));
 }
 
@@ -140,6 +169,7 @@ void add_launch_hooks(Hooks& hooks) {
   add_launches<DefaultStream::legacy>(hooks);
   add_launches<DefaultStream::per_thread>(hooks);
   add_unredirected_launches(hooks);
+  add_general_nodes(hooks);
   add_attributes(hooks);
 }
 

@@ -71,6 +71,7 @@ Replacement::Replacement(const BuiltInModule& module, Beginning beginning, std::
       beginning_(std::move(beginning)),
       variables_(module, beginning_.source.path().filename()),
       instances_(beginning_.options.name_expressions),
+      memory_(Process::instance().allocations),
       has_seen_edit_(beginning_.hashes == nullptr),
       program_(std::in_place, module.context, beginning_.source,
                live_options(beginning_.options, std::move(on_news))) {}
@@ -84,19 +85,12 @@ LiveOptions Replacement::live_options(CompileOptions compile, std::function<void
       .placeable_variables = true,
       .changed_layout = ChangedLayout::refuse};
   if (!process.settings.guard) return options;
-  options.guard = GuardOptions{
-      .time_budget = std::chrono::duration<double>{process.settings.time_budget_seconds},
-      .declares_all_memory = true,
-      .memory_around = [&process](CUdeviceptr address) { return process.allocations.around(address); },
-      .other_memory = [this] { return all_memory(); }};
+  options.guard =
+      GuardOptions{.time_budget = std::chrono::duration<double>{process.settings.time_budget_seconds},
+                   .declares_all_memory = true,
+                   .memory_around = [this](CUdeviceptr address) { return memory_.around(address); },
+                   .other_memory = [this] { return memory_.covering(max_declared_ranges); }};
   return options;
-}
-
-std::span<const Memory> Replacement::all_memory() {
-  const Allocations& allocations = Process::instance().allocations;
-  if (const std::uint64_t version = allocations.version(); std::exchange(memory_version_, version) != version)
-    memory_ = allocations.covering(max_declared_ranges);
-  return memory_;
 }
 
 template <class Action>

@@ -60,7 +60,6 @@ class Replacement {
   template <class Action>
   void while_open(Action action);
   LiveOptions live_options(CompileOptions compile, std::function<void()> on_news);
-  std::span<const Memory> all_memory();
 
   void poll_locked();
   void settle_locked();
@@ -85,8 +84,7 @@ class Replacement {
   std::vector<std::string> instances_;
   /// Streams that have been launched on, and that the program must be told of before they go.
   std::vector<StreamRef> streams_;
-  std::vector<Memory> memory_;
-  std::uint64_t memory_version_ = 0;
+  RecentAllocations memory_;
   int register_limit_ = 0;
 
   bool has_started_ = false;

@@ -45,15 +45,34 @@ void without_throwing(const auto& action) noexcept {
   }
 }
 
+bool is_default(CUstream stream) { return stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD; }
+
 /// Null if there is none, and the launch will fail.
 CUcontext context_of(CUstream stream) {
   CUcontext context = nullptr;
-  if (stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD) {
+  if (is_default(stream)) {
     driver().cuCtxGetCurrent.attempt(&context);
   } else if (driver().cuStreamGetCtx.attempt(stream, &context) != CUDA_SUCCESS) {
     return nullptr;
   }
   return context;
+}
+
+Shortcut::Key key_of(const Launch& launch, unsigned generation) {
+  if (is_default(launch.stream)) return {launch.kernel, context_of(launch.stream), generation};
+  return {launch.kernel, launch.stream, generation};
+}
+
+Redirection follow(const Shortcut& shortcut, const Launch& launch) {
+  const BuiltInKernel& kernel = shortcut.sighting->kernel;
+  try {
+    return {.has_launched = shortcut.replacement->launch(kernel, launch)};
+  } catch (const Error& error) {
+    return {.excuse = keeps_built_in_code(kernel.name,
+                                          "the new code cannot be launched as it is: " + error.cause())};
+  } catch (const std::exception& error) {
+    return {.excuse = keeps_built_in_code(kernel.name, error.what())};
+  }
 }
 
 InputFile as_input(const Survey::File& file) {
@@ -142,28 +161,28 @@ Redirection Session::redirect(const Launch& launch) {
   Redirection result;
   if (state_ == State::ended) return result;
   without_throwing([&] {
-    Lock lock{mutex_};
-    if (state_ == State::unstarted) start();
-    const std::shared_ptr<Sighting> sighting = sight(launch.kernel, context_of(launch.stream));
-    if (!sighting) return;
-    if (!sighting->has_waited) wait_for_builds(*sighting, lock);
-    const auto active = std::ranges::find_if(sighting->replacements, &Replacement::is_active);
-    if (active == sighting->replacements.end()) {
-      if (!concerns_live_file(*sighting)) passing_kernels.add(launch.kernel);
-      return;
-    }
-    const std::shared_ptr<Replacement> replacement = *active;
-    lock.unlock();
-    try {
-      result.has_launched = replacement->launch(sighting->kernel, launch);
-    } catch (const Error& error) {
-      result.excuse = keeps_built_in_code(sighting->kernel.name,
-                                          "the new code cannot be launched as it is: " + error.cause());
-    } catch (const std::exception& error) {
-      result.excuse = keeps_built_in_code(sighting->kernel.name, error.what());
+    Shortcut* const known = state_ == State::running ? Shortcut::slot_for(launch.kernel) : nullptr;
+    if (known && known->key == key_of(launch, generation_)) {
+      result = follow(*known, launch);
+    } else if (const Shortcut found = look_up(launch); found.replacement) {
+      if (known) *known = found;
+      result = follow(found, launch);
     }
   });
   return result;
+}
+
+Shortcut Session::look_up(const Launch& launch) {
+  Lock lock{mutex_};
+  if (state_ == State::unstarted) start();
+  const Shortcut::Key key = key_of(launch, generation_);
+  const std::shared_ptr<Sighting> sighting = sight(launch.kernel, context_of(launch.stream));
+  if (!sighting) return {};
+  if (!sighting->has_waited) wait_for_builds(*sighting, lock);
+  const auto active = std::ranges::find_if(sighting->replacements, &Replacement::is_active);
+  if (active != sighting->replacements.end()) return {key, sighting, *active};
+  if (!concerns_live_file(*sighting)) passing_kernels.add(launch.kernel);
+  return {};
 }
 
 std::shared_ptr<Sighting> Session::sight(CUfunction kernel, CUcontext context) {
@@ -249,6 +268,7 @@ void Session::before_destroying(CUstream stream) {
   if (state_ != State::running) return;
   without_throwing([&] {
     const Lock lock{mutex_};
+    ++generation_;
     for (const auto& replacement : all_replacements()) replacement->forget(stream);
   });
 }
@@ -258,6 +278,7 @@ Session::Replacements Session::remove_replacements(
   Replacements removed;
   for (const auto& file : files_) file->remove_replacements(is_doomed, removed);
   // The driver gives the handles out again, so each kernel is looked up afresh at its next launch.
+  ++generation_;
   sightings_.clear();
   by_handle_.clear();
   passing_kernels.clear();

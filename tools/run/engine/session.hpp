@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
@@ -10,35 +9,9 @@
 #include <mutex>
 #include <thread>
 
-#include "run/engine/followed_file.hpp"
+#include "run/engine/shortcuts.hpp"
 
 namespace cuglow::run {
-
-/// Kernels that are known to need nothing of the engine, so that their launches take no lock. A kernel that
-/// another has pushed out of its slot only takes the slower way once more.
-class PassingKernels {
- public:
-  [[nodiscard]] bool holds(CUfunction kernel) const noexcept {
-    return slots_[slot_of(kernel)].load(std::memory_order_relaxed) == kernel;
-  }
-  void add(CUfunction kernel) noexcept { slots_[slot_of(kernel)].store(kernel, std::memory_order_relaxed); }
-  void remove(CUfunction kernel) noexcept {
-    if (holds(kernel)) slots_[slot_of(kernel)].store(nullptr, std::memory_order_relaxed);
-  }
-  void clear() noexcept {
-    for (auto& slot : slots_) slot.store(nullptr, std::memory_order_relaxed);
-  }
-
- private:
-  static constexpr unsigned slot_bits = 12;
-  static std::size_t slot_of(CUfunction kernel) noexcept {
-    return reinterpret_cast<std::uintptr_t>(kernel) * 0x9E3779B97F4A7C15 >> (64 - slot_bits);
-  }
-
-  std::array<std::atomic<CUfunction>, std::size_t{1} << slot_bits> slots_{};
-};
-
-inline constinit PassingKernels passing_kernels;
 
 /// What became of a launch.
 struct Redirection {
@@ -87,6 +60,8 @@ class Session {
   void end();
   void try_reading_survey();
 
+  /// It has no replacement if the built-in kernel is to run.
+  Shortcut look_up(const Launch& launch);
   std::shared_ptr<Sighting> sight(CUfunction kernel, CUcontext context);
   [[nodiscard]] bool concerns_live_file(const Sighting& sighting) const;
   void wait_for_builds(Sighting& sighting, Lock& lock);
@@ -101,6 +76,8 @@ class Session {
 
   /// It changes under the mutex, but for a child that fork made.
   std::atomic<State> state_ = State::unstarted;
+  /// For Shortcut::Key.
+  std::atomic<unsigned> generation_ = 1;
   std::mutex mutex_;
   /// The files have advanced.
   std::condition_variable advanced_;

@@ -38,6 +38,7 @@ SharedVariables::SharedVariables(BuiltInModule module, std::string file_name)
 std::optional<std::string> SharedVariables::share(LiveProgram& program, const Reload& swap,
                                                   const Original& original) {
   const ptx::Module& ptx = program.build()->ptx;
+  if (std::ranges::none_of(ptx.variables, is_named_variable)) return std::nullopt;
   const std::set<std::string_view> used = used_symbols(ptx);
   for (const ptx::Variable& variable : ptx.variables) {
     const bool is_idle = variable.linkage == ptx::Linkage::internal && !used.contains(variable.name);

@@ -29,6 +29,8 @@ inline constexpr const char* wrap_symbol = "cuglow_run_wrap";
   X(cuLaunchGridAsync)                     \
   X(cuGraphAddKernelNode)                  \
   X(cuGraphAddKernelNode_v2)               \
+  X(cuGraphAddNode)                        \
+  X(cuGraphAddNode_v2)                     \
   X(cuFuncSetAttribute)                    \
   X(cuKernelSetAttribute)                  \
   X(cuFuncSetCacheConfig)                  \
