@@ -188,6 +188,9 @@ class LiveProgram {
   /// Lets later builds drop or change the variable, until the host writes it again. An unknown name is
   /// ignored.
   void release_variable(std::string_view name);
+  /// Exempts the variable from the check of layouts until it is released. This is for a host that takes the
+  /// layout from BuildInfo::types after each swap.
+  void allow_layout_change(std::string_view name);
   /// Back to its initialiser.
   void reset(const StreamRef& stream, std::string_view name);
   void reset_all(const StreamRef& stream);

@@ -103,6 +103,8 @@ void LiveProgram::need_variable(std::string_view name, Need need) { program().ne
 
 void LiveProgram::release_variable(std::string_view name) { program().release_variable(name); }
 
+void LiveProgram::allow_layout_change(std::string_view name) { program().allow_layout_change(name); }
+
 void LiveProgram::checkpoint_bytes(const StreamRef& stream, std::string_view name,
                                    DeviceSpan<std::byte> memory) {
   program().checkpoint(stream, name, memory);

@@ -217,7 +217,7 @@ void Program::check_layouts(const Build& build, const std::vector<const LoadedKe
     if (before && kernels[index]) check.add_kernel(binding.name, *before, *kernels[index]);
   }
   for (const auto& [name, variable] : running_->variables) {
-    if (variable.is_placed || contracts_.covers(name)) check.add_variable(name);
+    if (contracts_.fixes_layout(name, variable.is_placed)) check.add_variable(name);
   }
   report.layout_changes = check.changes();
   const bool refuses = changed_layout_ == ChangedLayout::refuse;

@@ -51,6 +51,7 @@ class Program {
   void reset_all(const StreamRef& stream);
   void need_variable(std::string_view name, Need need);
   void release_variable(std::string_view name) { contracts_.release(name); }
+  void allow_layout_change(std::string_view name) { contracts_.allow_layout_change(name); }
   void checkpoint(const StreamRef& stream, std::string_view name, DeviceSpan<std::byte> memory);
   void keep_written(const StreamRef& stream, std::string_view name, DeviceSpan<const std::byte> memory,
                     std::size_t offset, std::size_t bytes);

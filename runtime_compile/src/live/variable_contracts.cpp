@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace cuglow::detail {
 namespace {
@@ -88,10 +89,11 @@ void VariableContracts::note(std::string_view name, const VariableAccess& how) {
   if (known == contracts_.end()) {
     if (!may_write) return;
     known = contracts_.emplace(name, Contract{}).first;
-    if (how.kind == AccessKind::expose) return known->second.accesses.reserve(1);
   }
   Contract& contract = known->second;
   if (!may_write && !contract.is_declared) return;
+  if (how.kind == AccessKind::expose && !contract.need && !std::exchange(contract.is_exposed, true))
+    return contract.accesses.reserve(1);
   if (!contract.need) contract.need = Need::required;
   if (std::ranges::count(contract.accesses, how) == 0) contract.accesses.push_back(how);
 }
@@ -106,9 +108,14 @@ void VariableContracts::release(std::string_view name) {
   if (const auto known = contracts_.find(name); known != contracts_.end()) contracts_.erase(known);
 }
 
-bool VariableContracts::covers(std::string_view name) const {
+void VariableContracts::allow_layout_change(std::string_view name) {
+  contracts_[std::string{name}].allows_layout_change = true;
+}
+
+bool VariableContracts::fixes_layout(std::string_view name, bool is_placed) const {
   const auto known = contracts_.find(name);
-  return known != contracts_.end() && known->second.need;
+  if (known == contracts_.end()) return is_placed;
+  return (is_placed || known->second.need) && !known->second.allows_layout_change;
 }
 
 std::vector<Diagnostic> VariableContracts::objections_to(const Build& build, std::string_view name) const {

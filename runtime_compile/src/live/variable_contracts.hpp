@@ -39,9 +39,10 @@ class VariableContracts {
 
   void declare(std::string_view name, Need need);
   void release(std::string_view name);
+  void allow_layout_change(std::string_view name);
 
-  /// Whether the host relies on that variable, as a required or an optional one.
-  [[nodiscard]] bool covers(std::string_view name) const;
+  /// Whether the host relies on the layout of that variable, which may be required, optional or placed.
+  [[nodiscard]] bool fixes_layout(std::string_view name, bool is_placed) const;
 
   /// Why `build` would break a call that the host makes. With a `name`, for that variable only.
   [[nodiscard]] std::vector<Diagnostic> objections_to(const Build& build, std::string_view name = {}) const;
@@ -52,6 +53,9 @@ class VariableContracts {
     std::optional<Need> need{};
     /// The host has named it in LiveProgram::need_variable, so its reads count too.
     bool is_declared = false;
+    /// The host has asked for a span that it can write.
+    bool is_exposed = false;
+    bool allows_layout_change = false;
     std::vector<VariableAccess> accesses{};
   };
 

@@ -88,8 +88,20 @@ TEST_CASE("a variable's layout counts once the host has written it, and until it
   CHECK(fixture.edit("drag, speed", variable).swapped());
 }
 
+TEST_CASE("a host that follows a variable's layout can exempt it, and still requires the variable") {
+  const std::string variable = "__constant__ Motion wind;";
+  WithMotion fixture{ChangedLayout::refuse, variable};
+  fixture.move.reset();
+  fixture.program.allow_layout_change("wind");
+  fixture.program.write(fixture.host.stream, "wind", Motion{1, 2});
+  const Reload reload = fixture.edit("drag, speed", variable);
+  CHECK((reload.swapped() && reload.diagnostics.empty()));
+  CHECK_FALSE(fixture.edit("drag, speed").swapped());
+}
+
 TEST_CASE("the layouts of optional template kernels are checked, though another does not exist") {
-  const std::string generic = "template <class T> __global__ void push(T* out, Motion by) { *out = by.drag; }";
+  const std::string generic =
+      "template <class T> __global__ void push(T* out, Motion by) { *out = by.drag; }";
   WithMotion fixture{ChangedLayout::report, generic};
   fixture.move.reset();
   const auto push = fixture.program.kernel<int*, Motion>("push<int>", Need::optional);

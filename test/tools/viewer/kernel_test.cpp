@@ -139,6 +139,42 @@ TEST_CASE("a simulation goes on from its last good frame after an edit that spoi
   CHECK_FALSE(studio.scene().poll().has_value());
 }
 
+TEST_CASE("an edit that halves a buffer and overruns it costs none of that buffer's contents") {
+  NEEDS_GPU();
+  const auto counting = [](const std::string& size) {
+    return with_header + "CUGLOW_BUFFER(int, count, " + size + R"();
+      CUGLOW_PASS(show, over(picture)) { picture[thread.xy] = make_uchar4(++count[thread.xy], 0, 0, 255); })";
+  };
+  Studio studio{counting("per_pixel()")};
+  for (int frame = 0; frame < 3; ++frame) studio.draw();
+  REQUIRE(studio.save(counting("per_pixel(2)")).swapped());
+  studio.draw();
+  studio.stage().stream().synchronize();
+  CHECK_CONTAINS(to_string(studio.scene().poll().value()), "'count' (2048 bytes)");
+  studio.draw();
+  CHECK(studio.picture().pixels == std::vector(studio.picture().size.area(), Rgba8{4, 0, 0, 255}));
+  CHECK_FALSE(studio.scene().poll().has_value());
+}
+
+TEST_CASE("a scene that builds on its previous frame gets that frame back after a fault") {
+  NEEDS_GPU();
+  const auto counting = [](const std::string& more) {
+    return R"(extern "C" __global__ void render(uchar4* pixels, int, int, float) {
+      if (blockIdx.x + blockIdx.y + threadIdx.x + threadIdx.y > 0) return;
+      ++pixels[0].x;)" +
+           more + "}";
+  };
+  Studio studio{counting("")};
+  for (int frame = 0; frame < 3; ++frame) studio.draw();
+  REQUIRE(
+      studio.save(counting("pixels[0].x = 200; __threadfence(); if (pixels[0].y == 0) __trap();")).swapped());
+  studio.draw();
+  REQUIRE(studio.picture().at(0, 0).r == 200);
+  REQUIRE(studio.scene().poll().value().recovery == Reload::Recovery::went_back);
+  studio.draw();
+  CHECK(studio.picture().at(0, 0).r == 4);
+}
+
 TEST_CASE("each example builds without a warning, and on a GPU draws under the guard") {
   int examples = 0;
   for (const auto& entry : std::filesystem::directory_iterator{program("scenes")}) {

@@ -198,10 +198,34 @@ TEST_CASE("a slider that the viewer writes can be deleted, or become another kin
   studio.draw();
   const std::string slider = "CUGLOW_FLOAT(gain, 1.5, 0, 4);";
   for (const char* const other : {"CUGLOW_BOOL(gain, true);", ""}) {
-    REQUIRE(studio.save(replaced(simulation, slider, other)).swapped());
+    const Reload news = studio.save(replaced(simulation, slider, other));
+    INFO(to_string(news));
+    REQUIRE((news.swapped() && news.diagnostics.empty()));
     studio.draw();
     CHECK(studio.scene().running());
   }
+}
+
+TEST_CASE("a buffer starts again when the members of its elements trade places, and only then") {
+  const auto with_members = [](const std::string& members) {
+    return with_header + "struct Body { float " + members + R"(; };
+      CUGLOW_BUFFER(Body, bodies, fixed(4));
+      CUGLOW_BUFFER(float, speeds, fixed(4));
+      CUGLOW_PASS(look, over(1)) { speeds[0] = bodies[0].speed; })";
+  };
+  Studio studio{with_members("mass, speed")};
+  studio.draw();
+  mark(studio, "bodies");
+  mark(studio, "speeds");
+  REQUIRE(studio.save(with_members("weight, speed")).swapped());
+  studio.draw();
+  CHECK(is_marked(studio, "bodies"));
+
+  const Reload news = studio.save(with_members("speed, weight"));
+  CHECK(news.diagnostics.empty());
+  CHECK_CONTAINS(to_string(news), "'bodies' starts afresh, as its type changed");
+  studio.draw();
+  CHECK((!is_marked(studio, "bodies") && is_marked(studio, "speeds")));
 }
 
 TEST_CASE("after a fault, buffers are as the last good build left them, unless they were begun since") {
@@ -218,6 +242,26 @@ TEST_CASE("after a fault, buffers are as the last good build left them, unless t
   REQUIRE(studio.scene().poll().value().recovery == Reload::Recovery::went_back);
   CHECK(launched_by(studio, size) == std::string{resizes ? "seed " : ""} + "zeta zeta alpha render ");
   CHECK(is_marked(studio, "points"));
+}
+
+TEST_CASE("a buffer that a faulty edit removed, resized or retyped comes back as it was") {
+  NEEDS_FAKE_DRIVER();
+  const std::string declaration = "CUGLOW_BUFFER(float3, kept, per_pixel());";
+  const std::string faulty =
+      GENERATE("", "CUGLOW_BUFFER(float3, kept, per_pixel(2));", "CUGLOW_BUFFER(int3, kept, per_pixel());");
+  const bool resets = GENERATE(false, true);
+  INFO(faulty << (resets ? ", and a reset" : ""));
+  Studio studio{simulation + declaration + "CUGLOW_SETUP(fill, over(kept)) {}"};
+  studio.draw();
+  mark(studio, "kept");
+  REQUIRE(studio.save(simulation + faulty).swapped());
+  if (resets) studio.stage().reset();
+  studio.draw();
+  stop(fake_driver().launches().back(), ptx::guard(studio.scene().program().build()->ptx));
+  REQUIRE(studio.scene().poll().value().recovery == Reload::Recovery::went_back);
+  CHECK(launched_by(studio) == std::string{resets ? "scatter seed fill " : ""} + "zeta zeta alpha render ");
+  CHECK(is_marked(studio, "kept") == !resets);
+  CHECK(fake_driver().take_violations().empty());
 }
 
 TEST_CASE("a scene may have 64 feedback buffers, and one with more is a build that fails") {

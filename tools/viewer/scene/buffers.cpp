@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "viewer/failure.hpp"
 
@@ -14,6 +15,35 @@ namespace {
 bool holds_the_same(const layout::Buffer& first, const layout::Buffer& second) {
   return first.kind == second.kind && first.element_bytes == second.element_bytes &&
          first.type_hash == second.type_hash;
+}
+
+bool has_other_members(const Buffer& buffer, const ptx::Reflection* types) {
+  const ptx::Type* const before = buffer.types ? buffer.types->type_of(buffer.name) : nullptr;
+  const ptx::Type* const after = types ? types->type_of(buffer.name) : nullptr;
+  return before && after && !ptx::compare_layouts(buffer.name, *before, *after).empty();
+}
+
+Buffer* find_buffer(std::vector<Buffer>& buffers, std::string_view name) {
+  const auto found = std::ranges::find(buffers, name, &Buffer::name);
+  return found == buffers.end() ? nullptr : &*found;
+}
+
+Buffer take_buffer(std::vector<Buffer>& buffers, Buffer& buffer) {
+  Buffer taken = std::move(buffer);
+  buffers.erase(buffers.begin() + (&buffer - buffers.data()));
+  return taken;
+}
+
+bool will_be_restored(const Buffer& buffer, const Reload& news) {
+  return std::ranges::all_of(buffer.checkpoint_names, [&](const std::string& name) {
+    return std::ranges::count(news.rolled_back_ranges, name) > 0;
+  });
+}
+
+/// To the library, a buffer's variable is only a pointer, and that has not changed.
+void report_changed_type(const std::string& buffer, Reload& news) {
+  const auto fate = std::ranges::find(news.variables, buffer, &VariableFate::name);
+  if (fate != news.variables.end()) fate->reason = VariableFate::Reason::type_changed;
 }
 
 Size resolve(const layout::Size& declared, Size picture, Size input) {
@@ -46,23 +76,47 @@ Buffer unallocated(const std::string& name, const layout::Buffer& declared) {
 
 }  // namespace
 
-void Buffers::adopt(std::span<const Named<layout::Buffer>> declarations) {
+void Buffers::adopt(std::span<const Named<layout::Buffer>> declarations,
+                    const std::shared_ptr<const ptx::Reflection>& types, Reload& news) {
+  const bool went_back = news.recovery == Reload::Recovery::went_back;
   std::vector<Buffer> adopted;
   for (const auto& [name, declared] : declarations) {
-    const auto old = std::ranges::find(buffers_, name, &Buffer::name);
-    if (old != buffers_.end() && holds_the_same(old->declared, declared)) {
-      adopted.push_back(std::move(*old));
-      adopted.back().declared = declared;
-      buffers_.erase(old);
+    Buffer* const running = find_buffer(buffers_, name);
+    Buffer* const earlier = went_back ? find_buffer(set_aside_, name) : nullptr;
+    if (earlier && can_serve(*earlier, declared, types.get())) {
+      adopted.push_back(take_buffer(set_aside_, *earlier));
+    } else if (running && can_serve(*running, declared, types.get())) {
+      Buffer& kept = adopted.emplace_back(take_buffer(buffers_, *running));
+      if (went_back && !will_be_restored(kept, news)) clear(kept);
     } else {
+      if (running && has_other_members(*running, types.get())) report_changed_type(name, news);
       adopted.push_back(unallocated(name, declared));
     }
+    adopted.back().declared = declared;
+    if (types) adopted.back().types = types;
   }
-  for (Buffer& gone : buffers_) release(gone);
-  buffers_ = std::move(adopted);
+
+  std::vector<Buffer> gone = std::exchange(buffers_, std::move(adopted));
+  for (const Buffer& buffer : gone) withdraw(buffer);
+  for (const Buffer& buffer : buffers_) declare(buffer);
+  awaits_restoring_ |= went_back;
+  if (news.replaces_draft) return;
+  // After any news of a stopped kernel, what was set aside is either in use again or may be spoilt.
+  set_aside_.clear();
+  if (!rolls_back_ || !news.swapped() || awaits_restoring_) return;
+  std::erase_if(gone, [](const Buffer& buffer) { return buffer.fresh || buffer.checkpoint_names.empty(); });
+  set_aside_ = std::move(gone);
+}
+
+bool Buffers::can_serve(const Buffer& buffer, const layout::Buffer& declared,
+                        const ptx::Reflection* types) const {
+  return holds_the_same(buffer.declared, declared) && !has_other_members(buffer, types) &&
+         resolve(buffer.declared.size, picture_, input_) == resolve(declared.size, picture_, input_);
 }
 
 void Buffers::fit(Size picture, Size input) {
+  picture_ = picture;
+  input_ = input;
   for (Buffer& buffer : buffers_) {
     if (const Size size = resolve(buffer.declared.size, picture, input); size != buffer.size)
       allocate(buffer, size);
@@ -79,26 +133,38 @@ void Buffers::allocate(Buffer& buffer, Size size) {
   if (size.area() > std::numeric_limits<int>::max()) throw refuse("has more than an int can index");
   const std::size_t element_bytes = buffer.declared.element_bytes;
   try {
-    for (Buffer::Side& side : buffer.sides) {
+    for (Buffer::Side& side : buffer.sides)
       side.memory = {stream_.context(), size.area() * element_bytes, clearance_for(element_bytes)};
-      program_.declare_range(side.range_name, side.memory.address(), side.memory.size(), element_bytes);
-    }
   } catch (const Error& error) {
     if (error.code() != ErrorCode::out_of_memory) throw;
     release(buffer);
-    throw refuse("does not fit in the GPU's free memory");
+    if (set_aside_.empty()) throw refuse("does not fit in the GPU's free memory");
+    // Running this edit matters more than being able to undo it.
+    set_aside_.clear();
+    return allocate(buffer, size);
   }
   buffer.size = size;
+  declare(buffer);
   clear(buffer);
 }
 
-void Buffers::release(Buffer& buffer) {
-  stream_.synchronize();
-  for (Buffer::Side& side : buffer.sides) {
-    program_.withdraw_range(side.range_name);
-    side.memory = {};
+void Buffers::declare(const Buffer& buffer) {
+  for (const auto& [range_name, memory] : buffer.sides) {
+    if (!memory.empty())
+      program_.declare_range(range_name, memory.address(), memory.size(), buffer.declared.element_bytes);
   }
+}
+
+// The memory may be freed afterwards.
+void Buffers::withdraw(const Buffer& buffer) {
+  stream_.synchronize();
+  for (const Buffer::Side& side : buffer.sides) program_.withdraw_range(side.range_name);
   for (const std::string& name : buffer.checkpoint_names) program_.drop_checkpoint(name);
+}
+
+void Buffers::release(Buffer& buffer) {
+  withdraw(buffer);
+  for (Buffer::Side& side : buffer.sides) side.memory = {};
   buffer.size = {};
 }
 
@@ -109,6 +175,7 @@ void Buffers::clear(Buffer& buffer) {
 }
 
 void Buffers::clear_all() {
+  set_aside_.clear();
   for (Buffer& buffer : buffers_) clear(buffer);
 }
 
@@ -123,18 +190,10 @@ void Buffers::begin_edit() {
 }
 
 void Buffers::checkpoint() {
+  awaits_restoring_ = false;
   for (const Buffer& buffer : buffers_) {
     for (std::size_t side = 0; !buffer.is_new_in_edit && side < buffer.checkpoint_names.size(); ++side)
       program_.checkpoint(stream_, buffer.checkpoint_names[side], buffer.sides[side].memory);
-  }
-}
-
-void Buffers::clear_all_but(std::span<const std::string> rolled_back) {
-  const auto is_rolled_back = [&](const std::string& name) {
-    return std::ranges::count(rolled_back, name) > 0;
-  };
-  for (Buffer& buffer : buffers_) {
-    if (!std::ranges::all_of(buffer.checkpoint_names, is_rolled_back)) clear(buffer);
   }
 }
 

@@ -24,6 +24,8 @@ struct Buffer {
 
   std::string name;
   layout::Buffer declared{};
+  /// The C++ types of the newest build that declared it and had any.
+  std::shared_ptr<const ptx::Reflection> types{};
   std::vector<Side> sides{};
   Size size{};
   /// It holds zeros, and its set-up has yet to run.
@@ -37,10 +39,14 @@ struct Buffer {
 /// A scene's buffers. One keeps its contents for as long as its name, kind, type and size stay the same.
 class Buffers {
  public:
-  Buffers(LiveProgram& program, const StreamRef& stream) : program_(program), stream_(stream) {}
+  /// `rolls_back` says that the program has the guard, and so may go back to an earlier build.
+  Buffers(LiveProgram& program, const StreamRef& stream, bool rolls_back)
+      : program_(program), stream_(stream), rolls_back_(rolls_back) {}
 
-  /// Frees those that are gone. fit() allocates the new ones.
-  void adopt(std::span<const Named<layout::Buffer>> declarations);
+  /// Takes on the buffers of the build that `news` has brought, and fit() allocates the new ones. It adds to
+  /// `news` which ones start again because their members have changed. `types` may be null.
+  void adopt(std::span<const Named<layout::Buffer>> declarations,
+             const std::shared_ptr<const ptx::Reflection>& types, Reload& news);
   /// Gives each the size that it should have. Throws Failure if one is too large.
   void fit(Size picture, Size input);
   void clear_all();
@@ -50,8 +56,6 @@ class Buffers {
   /// Call it before each frame's launches. It saves the buffers after an edit, and restores them after a
   /// fault.
   void checkpoint();
-  /// After the guard has gone back: starts again each buffer that will not be restored.
-  void clear_all_but(std::span<const std::string> rolled_back);
   void swap(std::string_view name);
   void send(Constants& constants) const;
 
@@ -62,13 +66,23 @@ class Buffers {
   [[nodiscard]] std::array<float, 4> read(const Buffer& buffer, Point pixel, Size picture) const;
 
  private:
+  [[nodiscard]] bool can_serve(const Buffer& buffer, const layout::Buffer& declared,
+                               const ptx::Reflection* types) const;
   void allocate(Buffer& buffer, Size size);
+  void declare(const Buffer& buffer);
+  void withdraw(const Buffer& buffer);
   void release(Buffer& buffer);
   void clear(Buffer& buffer);
 
   LiveProgram& program_;
   StreamRef stream_;
+  bool rolls_back_;
   std::vector<Buffer> buffers_;
+  /// Those that the running edit removed or redeclared, untouched, in case the program goes back.
+  std::vector<Buffer> set_aside_;
+  /// The program has gone back, and the buffers still hold what the faulty build wrote.
+  bool awaits_restoring_ = false;
+  Size picture_, input_;
 };
 
 }  // namespace cuglow::viewer

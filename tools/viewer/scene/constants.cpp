@@ -9,6 +9,8 @@ void Constants::set_bytes(std::string_view name, std::span<const std::byte> valu
   if (known == sent_.end()) {
     // An edit may delete any slider or buffer, and the viewer then stops writing it.
     program_.need_variable(name, Need::optional);
+    // Each build's manifest says what to write, and a buffer whose elements have changed starts again.
+    program_.allow_layout_change(name);
     known = sent_.try_emplace(std::string{name}).first;
   } else if (std::ranges::equal(known->second, value)) {
     return;

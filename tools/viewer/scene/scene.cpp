@@ -57,16 +57,15 @@ std::optional<Reload> Scene::follow(std::optional<Reload> news) {
     set_up_by_this_build_ = reset_in_this_build_ = false;
     buffers_.begin_edit();
   }
-  adopt(news->replaces_draft);
+  adopt(*news);
   if (went_back) {
-    buffers_.clear_all_but(news->rolled_back_ranges);
     for (Pass& pass : passes_) pass.is_new = false;
   }
   if (!std::exchange(has_built_, true)) apply_command_line();
   return news;
 }
 
-void Scene::adopt(bool same_source) {
+void Scene::adopt(Reload& news) {
   const std::vector<Pass> before = std::exchange(passes_, {});
   constants_.forget();
   if (!program_.build()) return;
@@ -74,13 +73,13 @@ void Scene::adopt(bool same_source) {
   Manifest manifest = read_manifest(program_.build()->ptx);
   parameters_.adopt(manifest.parameters);
   camera_.adopt(manifest.orbit);
-  buffers_.adopt(manifest.buffers);
+  buffers_.adopt(manifest.buffers, program_.build()->types, news);
   try {
     for (PassDeclaration& declaration : manifest.passes) {
       const auto namesake = std::ranges::find_if(
           before, [&](const Pass& pass) { return pass.declaration().name == declaration.name; });
       passes_.emplace_back(program_, stream_.context(), std::move(declaration),
-                           namesake == before.end() ? nullptr : &*namesake, same_source);
+                           namesake == before.end() ? nullptr : &*namesake, news.replaces_draft);
     }
   } catch (const Failure& failure) {
     stop(failure.what());
@@ -102,7 +101,7 @@ void Scene::stop(const std::string& why) {
 
 void Scene::draw(DeviceSpan<Rgba8> pixels, Size size, const Moment& moment, const InputPicture& input) try {
   if (!running()) return;
-  prepare(size, input.size());
+  prepare(pixels, size, input.size());
   send(pixels, size, moment, input);
   const auto time = static_cast<float>(moment.time);
   set_up(pixels, size, time);
@@ -118,17 +117,20 @@ void Scene::draw(DeviceSpan<Rgba8> pixels, Size size, const Moment& moment, cons
   stop(error.what());
 }
 
-void Scene::prepare(Size size, Size input) {
+void Scene::prepare(DeviceSpan<Rgba8> pixels, Size size, Size input) {
   buffers_.fit(size, input);
   if (std::exchange(reset_due_, false)) {
     reset_in_this_build_ = true;
     program_.reset_all(stream_);
     constants_.forget();
     buffers_.clear_all();
+    program_.drop_checkpoint(picture_variable);
     for (Pass& pass : passes_) pass.is_new = true;
     samples_ = 0;
   }
   buffers_.checkpoint();
+  // Kernels may read the previous frame, so the picture is state too.
+  program_.checkpoint(stream_, picture_variable, pixels);
   if (size_ != size || input_size_ != input || has_changed()) {
     samples_ = 0;
     for (Pass& pass : passes_) pass.forget_earlier_time();

@@ -72,10 +72,10 @@ class Scene {
 
  private:
   std::optional<Reload> follow(std::optional<Reload> news);
-  void adopt(bool same_source);
+  void adopt(Reload& news);
   void apply_command_line();
   void stop(const std::string& why);
-  void prepare(Size size, Size input);
+  void prepare(DeviceSpan<Rgba8> pixels, Size size, Size input);
   void send(DeviceSpan<Rgba8> pixels, Size size, const Moment& moment, const InputPicture& input);
   void set_up(DeviceSpan<Rgba8> pixels, Size size, float time);
   void run(Pass& pass, DeviceSpan<Rgba8> pixels, Size size, float time);
@@ -85,7 +85,7 @@ class Scene {
   bool is_live_;
   LiveProgram program_;
   Constants constants_{program_, stream_};
-  Buffers buffers_{program_, stream_};
+  Buffers buffers_{program_, stream_, options_.guard};
   Parameters parameters_;
   OrbitCamera camera_;
   std::vector<Pass> passes_;
