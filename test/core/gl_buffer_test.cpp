@@ -1,6 +1,7 @@
 #include <cuglow/mapping.hpp>
 #include <cuglow/memory.hpp>
 
+#include <algorithm>
 #include <optional>
 
 #include "support/allocations.hpp"
@@ -70,25 +71,45 @@ TEST_CASE_METHOD(BufferScene, "resizing is one call, and leaves GL's bindings al
 }
 
 TEST_CASE_METHOD(BufferScene, "a persistently mapped buffer and CUDA see each other's writes") {
-  SKIP_UNLESS(epoxy_gl_version() >= 44, "needs GL 4.4");
+  SKIP_UNLESS(epoxy_has_gl_extension("GL_ARB_buffer_storage"), "needs immutable storage");
   const Transfer transfer = GENERATE(Transfer::shared, Transfer::staged);
   const bool mapped_before_registering = GENERATE(true, false);
-  constexpr GLbitfield flags =
-      GL_MAP_READ_BIT | GL_MAP_WRITE_BIT | GL_MAP_PERSISTENT_BIT | GL_MAP_COHERENT_BIT;
+  const bool is_coherent = GENERATE(true, false);
+  const GLbitfield flags =
+      GL_MAP_READ_BIT | GL_MAP_WRITE_BIT | GL_MAP_PERSISTENT_BIT | (is_coherent ? GL_MAP_COHERENT_BIT : 0);
   const GLuint name = make_buffer(8);
   glBufferStorage(GL_ARRAY_BUFFER, 8, nullptr, flags);
-  const auto map = [] { return static_cast<int*>(glMapBufferRange(GL_ARRAY_BUFFER, 0, 8, flags)); };
+  const auto map = [flags] { return static_cast<int*>(glMapBufferRange(GL_ARRAY_BUFFER, 0, 8, flags)); };
   int* values = mapped_before_registering ? map() : nullptr;
   GlBuffer buffer{host.gpu, name, Access::read_write, transfer};
   if (!values) values = map();
   for (int frame = 1; frame <= 3; ++frame) {
     values[0] = frame;
+    if (!is_coherent) glMemoryBarrier(GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT);
     {
       const Mapping mapped{host.stream, buffer};
       const DeviceSpan<int> both = mapped.span<int>(buffer);
       copy(host.stream, both.subspan(1, 1), both.subspan(0, 1));
     }
     CHECK(values[1] == frame);
+  }
+  CHECK(glGetError() == GL_NO_ERROR);
+}
+
+TEST_CASE_METHOD(BufferScene, "a buffer that the host streams through a persistent pointer is never stale") {
+  SKIP_UNLESS(epoxy_has_gl_extension("GL_ARB_buffer_storage"), "needs immutable storage");
+  const std::size_t count = GENERATE(2U, 1U << 20);
+  const auto bytes = static_cast<GLsizeiptr>(count * sizeof(int));
+  constexpr GLbitfield flags = GL_MAP_WRITE_BIT | GL_MAP_PERSISTENT_BIT | GL_MAP_COHERENT_BIT;
+  const GLuint name = make_buffer(8);
+  glBufferStorage(GL_ARRAY_BUFFER, bytes, nullptr, flags);
+  auto* const values = static_cast<int*>(glMapBufferRange(GL_ARRAY_BUFFER, 0, bytes, flags));
+  GlBuffer buffer{host.gpu, name, Access::read};
+  for (int frame = 1; frame <= 5; ++frame) {
+    std::fill_n(values, count, frame);
+    const Mapping mapped{host.stream, buffer};
+    CHECK(std::ranges::count(to_vector(host.stream, mapped.span<int>(buffer)), frame) ==
+          std::ssize(mapped.span<int>(buffer)));
   }
   CHECK(glGetError() == GL_NO_ERROR);
 }

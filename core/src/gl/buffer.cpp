@@ -32,6 +32,12 @@ bool knows_immutable_buffers() {
   return epoxy_gl_version() >= 44 || epoxy_has_gl_extension("GL_ARB_buffer_storage");
 }
 
+/// NVIDIA's driver gives a context of exactly the version that was asked for, and the rest as extensions.
+bool has_memory_barriers() {
+  return epoxy_gl_version() >= (detail::is_gles() ? 31 : 42) ||
+         epoxy_has_gl_extension("GL_ARB_shader_image_load_store");
+}
+
 struct BufferStorage {
   /// 0 if there is no such buffer.
   std::size_t size = 0;
@@ -114,8 +120,7 @@ class BufferRegistration final : public detail::Registration {
       detail::copy_buffer(name(), twin_->name(), size_);
     }
     // A copy that was still under way would overwrite what the host writes next through its pointer.
-    if (epoxy_gl_version() >= (detail::is_gles() ? 31 : 42))
-      glMemoryBarrier(GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT);
+    if (has_memory_barriers_) glMemoryBarrier(GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT);
     glFinish();
   }
 
@@ -169,6 +174,7 @@ class BufferRegistration final : public detail::Registration {
   }
 
   bool may_be_immutable_;
+  bool has_memory_barriers_ = has_memory_barriers();
   std::size_t size_ = 0;
   bool is_persistent_ = false;
   /// CUDA misses what is written through a persistent pointer. So an ordinary buffer is registered in the

@@ -69,7 +69,11 @@ LiveOptions Subject::options(Optimization optimization, Guarding guarding) {
       .compile = {.headers = {{"kernel.cuh", read_file(data("guard/kernel.cuh"))}}, .use_cache = !is_draft},
       .drafts = is_draft,
       .watch = std::nullopt};
-  if (guarding == Guarding::on) live.guard = GuardOptions{.time_budget = Milliseconds{100}};
+  if (guarding == Guarding::on) {
+    live.guard = GuardOptions{.time_budget = Milliseconds{100}};
+  } else {
+    live.compile.defines["UNGUARDED"] = "1";
+  }
   live.check = [this](const ptx::Module&) {
     if (++builds_ == 2) is_holding_.wait(true);
     return std::vector<Diagnostic>{};

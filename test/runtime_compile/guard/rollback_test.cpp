@@ -19,13 +19,14 @@ struct Simulation {
     frame();
   }
 
-  /// Each build indexes with the state, so a good one faults too once that is spoilt.
+  /// Each build indexes with the state, so a good one faults too once that is spoilt. The index is read
+  /// back from memory, or the guard would stop a bad build before it had written anything.
   Source source_with(const std::string& statement, const std::string& declarations = "") {
     return Source::memory(
         "sim.cu", declarations + "__device__ int cursor, other, table[2], edit = " + std::to_string(++edits) +
                       "; __constant__ int gain;\n"
                       "__global__ void step(int* cells) {" +
-                      statement + " *(volatile int*)&cells[cells[cursor]]; }");
+                      statement + " *(volatile int*)&cells[cells[*(volatile int*)&cursor]]; }");
   }
 
   void edit(const std::string& statement = "", const std::string& declarations = "") {
@@ -46,7 +47,10 @@ struct Simulation {
 
   void run_bad_frame() {
     frame();
-    if (on_real_driver()) return;
+    if (on_real_driver()) {
+      REQUIRE(std::vector{contents().back(), read("cursor")} == std::vector{garbage, garbage});
+      return;
+    }
     upload(host.stream, cells.subspan(1, 3), std::array{garbage, garbage, garbage});
     for (const char* const name : {"cursor", "other"}) {
       const CUdeviceptr address = program.variable<const int>(host.stream, name).address();
