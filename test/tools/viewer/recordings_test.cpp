@@ -107,10 +107,24 @@ TEST_CASE("a recording reaches a kernel as FFmpeg's frames, on NVDEC and in soft
     for (const bool nvdec : {true, false}) {
       viewer::Feed feed{stream, {.input = recording(name), .nvdec = nvdec}, viewer::Pace::exact};
       INFO(name << ", " << feed.facts().description);
-      if (name == "joined.ts") CHECK(feed.facts().stays_on_gpu == nvdec);
+      if (name == "joined.ts" || name == "cut.ts") CHECK(feed.facts().stays_on_gpu == nvdec);
       check_patches(play_once(stream, feed), ffmpeg_patches(name));
     }
   }
+}
+
+// Whether FFmpeg shows such frames at all depends on its version.
+TEST_CASE("frames whose references were cut off are the same with NVDEC as without") {
+  NEEDS_GPU();
+  const Context gpu = Context::primary();
+  const Stream stream{gpu};
+  const auto played = [&](bool nvdec) {
+    viewer::Feed feed{stream, {.input = recording("cut_hevc.ts"), .nvdec = nvdec}, viewer::Pace::exact};
+    return play_once(stream, feed);
+  };
+  const Patches in_software = played(false);
+  REQUIRE(in_software.size() >= 10 * patches_in_a_frame);
+  check_patches(played(true), in_software);
 }
 
 TEST_CASE("render draws each frame of a recording once, and keeps its times") {

@@ -192,7 +192,7 @@ class FfmpegReader final : public Reader {
   void forget_position() {
     avcodec_flush_buffers(codec_.get());
     frames_since_jump_ = 0;
-    has_sent_key_frame_ = false;
+    has_sent_key_frame_ = began_between_key_frames_ = false;
     container_error_ = 0;
     time_ = end_time_ = time_shift_ = 0;
   }
@@ -223,8 +223,14 @@ class FfmpegReader final : public Reader {
 
   [[nodiscard]] bool nvdec_has_failed(int result, const AVFrame& frame) const {
     if (result == AVERROR_EOF) return frames_since_jump_ == 0 && !sought_;
+    if (result < 0) return false;
+    // Some decoders show the frames before the first key frame. In software their missing references are
+    // grey, but on NVDEC they are whatever the GPU's memory held.
+    if (frames_since_jump_ == 0 && !sought_ && began_between_key_frames_ &&
+        frame.pict_type != AV_PICTURE_TYPE_I)
+      return true;
     // FFmpeg leaves a frame in device memory uncropped at these two sides.
-    return result >= 0 && (frame.format != AV_PIX_FMT_CUDA || frame.crop_left != 0 || frame.crop_top != 0);
+    return frame.format != AV_PIX_FMT_CUDA || frame.crop_left != 0 || frame.crop_top != 0;
   }
 
   void send_packet() {
@@ -233,6 +239,7 @@ class FfmpegReader final : public Reader {
       if (demuxer_.error() < 0) container_error_ = demuxer_.error();
     } else {
       has_sent_key_frame_ |= (packet->flags & AV_PKT_FLAG_KEY) != 0;
+      began_between_key_frames_ |= !has_sent_key_frame_;
       if (has_sent_key_frame_ && (packet->flags & AV_PKT_FLAG_CORRUPT) != 0)
         container_error_ = AVERROR_INVALIDDATA;
     }
@@ -290,7 +297,7 @@ class FfmpegReader final : public Reader {
 
   // Since the last rewind or seek.
   std::int64_t frames_since_jump_ = 0;
-  bool has_sent_key_frame_ = false;
+  bool has_sent_key_frame_ = false, began_between_key_frames_ = false;
   int container_error_ = 0;
   double time_ = 0, end_time_ = 0, time_shift_ = 0;
 

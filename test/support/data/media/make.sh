@@ -84,6 +84,8 @@ cat part.ts part.ts >joined.ts
 cat part.ts later.ts >joined_after_a_pause.ts
 frames 45 -pix_fmt yuv420p -c:v libx264 -crf 8 -x264-params open-gop=1:keyint=15:min-keyint=15:scenecut=0:b-adapt=0 whole.ts
 ff -i whole.ts -ss 0.7 -c copy -copyinkf cut.ts
+frames 20 -pix_fmt yuv420p -c:v libx265 -crf 8 -x265-params log-level=0:info=0:keyint=10:min-keyint=10 whole.ts
+ff -i whole.ts -ss 0.3 -c copy -copyinkf cut_hevc.ts
 rm part.ts later.ts whole.ts
 frames 60 -vf 'settb=1/1000,setpts=N*33+mod(N*7\,5)' -fps_mode passthrough -enc_time_base 1/1000 -r 1000 \
   -pix_fmt yuv420p -c:v libvpx -crf 8 -b:v 10M -live 1 recorded.webm
