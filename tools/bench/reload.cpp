@@ -109,10 +109,12 @@ enum class Meanwhile { draws, sleeps };
 
 class Session {
  public:
-  Session(const Bench& bench, const Canvas& canvas, const std::string& sample, const LiveOptions& options)
+  /// `prefix` keeps the file apart from those of other sessions.
+  Session(const Bench& bench, const Canvas& canvas, const std::string& sample, const LiveOptions& options,
+          const std::string& prefix = "")
       : bench_(bench),
         canvas_(canvas),
-        name_(options.guard ? "guarded_" + sample : sample),
+        name_(prefix + sample),
         program_(bench.gpu, bench.write(name_, Edit{sample}.text), options),
         render_(program_.kernel<Pixel*, int, int, float>("render")) {
     settle();
@@ -232,21 +234,35 @@ Table guard_table(const std::string& title, const std::vector<Sample>& guarded,
            row("against no guard: to the optimised build", &Sample::optimised, ratio_at_most(1.25))}};
 }
 
+Table layout_table(const std::string& title, const std::vector<Sample>& checked,
+                   const std::vector<Sample>& unchecked) {
+  const auto row = [&](const char* label, double Sample::*figure) {
+    return Row{label, median_of(checked, figure), median_of(unchecked, figure), ratio_at_most(1.05)};
+  };
+  return {title + ", checking layouts",
+          "ms",
+          {row("against ignoring them: to the first launch", &Sample::launched),
+           row("against ignoring them: to the optimised build", &Sample::optimised)}};
+}
+
 void reload_sample(Bench& bench, const std::string& name, double speedup) {
   const Canvas canvas{bench};
   std::vector<Sample> plain;
   std::vector<Sample> live;
   std::vector<Sample> checked;
   std::vector<Sample> quiet;
+  std::vector<Sample> without_types;
   reload_plainly(bench, canvas, Edit{name});
   Session session{bench, canvas, name, {}};
-  Session guarded{bench, canvas, name, {.guard = GuardOptions{}}};
+  Session guarded{bench, canvas, name, {.guard = GuardOptions{}}, "guarded_"};
+  Session untyped{bench, canvas, name, {.changed_layout = ChangedLayout::ignore}, "untyped_"};
   // In turns, as a machine's speed drifts by more than some of the differences.
   for (int edit = 0; edit < edits; ++edit) {
     plain.push_back(reload_plainly(bench, canvas, Edit{name}));
     quiet.push_back(session.save_and_settle(Edit{name}, false, Meanwhile::sleeps));
     live.push_back(session.save_and_settle(Edit{name}));
     checked.push_back(guarded.save_and_settle(Edit{name}));
+    without_types.push_back(untyped.save_and_settle(Edit{name}));
   }
 
   const double plain_time = median_of(plain, &Sample::launched);
@@ -259,6 +275,7 @@ void reload_sample(Bench& bench, const std::string& name, double speedup) {
   add_later_rows(table, bench, canvas, session, name, plain_time);
   bench.add(table);
   bench.add(guard_table(table.title, checked, live));
+  bench.add(layout_table(table.title, live, without_types));
 }
 
 }  // namespace
