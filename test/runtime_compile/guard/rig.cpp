@@ -72,7 +72,7 @@ LiveOptions Subject::options(Optimization optimization, Guarding guarding) {
   if (guarding == Guarding::on) {
     live.guard = GuardOptions{.time_budget = Milliseconds{100}};
   } else {
-    live.compile.defines["UNGUARDED"] = "1";
+    live.compile.defines["WITHOUT_THE_GUARD"] = "1";
   }
   live.check = [this](const ptx::Module&) {
     if (++builds_ == 2) is_holding_.wait(true);

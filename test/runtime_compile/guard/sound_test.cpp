@@ -19,6 +19,7 @@ TEST_CASE("sound kernels raise no alarm, and compute the same with the guard as 
     Subject plain{rig.host.gpu, specimen, optimization, Guarding::off},
         guarded{rig.host.gpu, specimen, optimization};
     const std::vector<int> expected = rig.run(plain);
+    INFO("it ran without the guard");
     REQUIRE(std::ranges::count(expected, expected.front()) < 256);
     const bool is_the_same = rig.run(guarded) == expected;
     CHECK(is_the_same);
