@@ -1,3 +1,6 @@
+#include <cuglow/assembler.hpp>
+
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 
@@ -113,6 +116,24 @@ TEST_CASE("unguarded child", "[.]") {
       std::_Exit(0);
     }
   }
+}
+
+TEST_CASE("the checks that differ on older GPUs assemble for them") {
+  const auto [name, arch, check] = GENERATE(table<std::string, std::string, std::string>(
+      {{"a tile wider than a warp", "sm_80", "%reserved_smem_offset_end"},
+       {"a tile wider than a warp", "sm_89", "%reserved_smem_offset_end"},
+       {"matrix loads", "sm_75", "%cg_bad"}}));
+  INFO(name << " for " << arch);
+  const std::vector<Specimen> specimens = specimens_in("sound.txt");
+  const auto specimen = std::ranges::find(specimens, name, &Specimen::name);
+  REQUIRE(specimen != specimens.end());
+  const Compilation compiled = Compiler{}.compile(
+      specimen->source(), {.arch = arch, .headers = {{"kernel.cuh", read_file(data("guard/kernel.cuh"))}}});
+  REQUIRE(compiled);
+  const ptx::GuardedModule guarded = ptx::guard(ptx::parse(compiled.ptx));
+  CHECK_CONTAINS(guarded.text, check);
+  CHECK(guarded.unchecked.empty());
+  CHECK(assemble(guarded.text, {.arch = arch}));
 }
 
 TEST_CASE("every specimen assembles with its checks") {
