@@ -49,6 +49,11 @@ void DraftPolicy::assembled(Optimization optimization, Milliseconds time) {
   assemble_.measured(optimization, time);
 }
 
+void DraftPolicy::draft_waited_for_types(Milliseconds delay) {
+  const std::scoped_lock lock{mutex_};
+  if (!compile_.drafts.empty()) compile_.drafts.back() += delay;
+}
+
 void DraftPolicy::draft_held_up_loading(Milliseconds delay) {
   const std::scoped_lock lock{mutex_};
   if (!assemble_.drafts.empty()) assemble_.drafts.back() += delay;

@@ -24,6 +24,9 @@ class DraftPolicy {
   /// Neither is for a result from the cache.
   void compiled(Optimization optimization, Milliseconds time);
   void assembled(Optimization optimization, Milliseconds time);
+  /// Call it after a draft was compiled and assembled. Its C++ types came from a compile that is no draft, so
+  /// compiling the draft gained that much less than it seemed to.
+  void draft_waited_for_types(Milliseconds delay);
   /// The driver loads between the host's launches, so a draft that runs slowly holds up its own successor.
   void draft_held_up_loading(Milliseconds delay);
 

@@ -47,6 +47,13 @@ TEST_CASE_METHOD(PolicyFixture, "only the steps that a draft shortens are done t
   CHECK(policy.plan() == Plan::whole_draft);
 }
 
+TEST_CASE_METHOD(PolicyFixture, "a draft's compile is dropped if the draft then only waits for its types") {
+  learn({64, 11}, {73, 28});
+  CHECK(policy.plan() == Plan::whole_draft);
+  policy.draft_waited_for_types(Milliseconds{7});
+  CHECK(policy.plan() == Plan::draft_assembly);
+}
+
 TEST_CASE_METHOD(PolicyFixture, "drafts outlast a busy moment, but not three slow drafts") {
   learn({18, 15}, {23, 33});
   for (int edit = 0; edit < 2; ++edit) {
