@@ -32,6 +32,9 @@ cuglow_add_library(ptx
   src/guard/values.cpp
   src/guard/writer.cpp
   src/layout.cpp
+  src/link/link.cpp
+  src/link/separate.cpp
+  src/link/words.cpp
   src/module.cpp
   src/opcode.cpp
   src/print.cpp

@@ -10,6 +10,8 @@ target_link_libraries(cuglow_runtime_compile
 
 file(GLOB shims CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/src/compiler/shims src/compiler/shims/[a-z]*)
 cuglow_embed(cuglow_runtime_compile shim_files HEADER shim_files.hpp BASE src/compiler/shims FILES ${shims})
+cuglow_embed(cuglow_runtime_compile source_files HEADER source_files.hpp BASE src/source/device
+  FILES host_macros.h stand_ins.h)
 cuglow_embed(cuglow_runtime_compile picture_kernels HEADER picture_kernels.hpp BASE src/pictures
   FILES channels.cuh jobs.hpp present.cu video.cu)
 
@@ -17,3 +19,4 @@ add_subdirectory(src/c_api)
 add_subdirectory(src/compiler)
 add_subdirectory(src/guard)
 add_subdirectory(src/live)
+add_subdirectory(src/source)

@@ -1,5 +1,7 @@
 #include <cuglow/ptx/demangle.hpp>
 
+#include <cuglow/ptx/link.hpp>
+
 #include <cxxabi.h>
 
 #include <cstdlib>
@@ -8,7 +10,7 @@
 namespace cuglow::ptx {
 
 std::string demangle(std::string_view symbol) {
-  std::string name{symbol};
+  std::string name{symbol.starts_with("_Z") ? symbol.substr(0, symbol.find(link_suffix)) : symbol};
   // Without this test, a kernel called `f` would be read as the type `float`.
   if (!symbol.starts_with("_Z")) return name;
   const std::unique_ptr<char, decltype(&std::free)> readable{

@@ -66,6 +66,7 @@ void launches(Bench& bench);
 void reload_tiny(Bench& bench);
 void reload_raymarcher(Bench& bench);
 void reload_headers(Bench& bench);
+void reload_mixed(Bench& bench);
 void smoothness(Bench& bench);
 void guard(Bench& bench);
 void video(Bench& bench);

@@ -31,6 +31,7 @@ int run(int argc, char** argv) {
       {"reload-tiny", reload_tiny},
       {"reload-raymarcher", reload_raymarcher},
       {"reload-headers", reload_headers},
+      {"reload-mixed", reload_mixed},
       {"smoothness", smoothness},
       {"guard", guard},
       {"video", video},

@@ -109,13 +109,14 @@ enum class Meanwhile { draws, sleeps };
 
 class Session {
  public:
-  /// `prefix` keeps the file apart from those of other sessions.
+  /// `prefix` keeps the file apart from those of other sessions. `host_code` follows each version of it.
   Session(const Bench& bench, const Canvas& canvas, const std::string& sample, const LiveOptions& options,
-          const std::string& prefix = "")
+          const std::string& prefix = "", std::string host_code = {})
       : bench_(bench),
         canvas_(canvas),
+        host_code_(std::move(host_code)),
         name_(prefix + sample),
-        program_(bench.gpu, bench.write(name_, Edit{sample}.text), options),
+        program_(bench.gpu, bench.write(name_, Edit{sample}.text + host_code_), options),
         render_(program_.kernel<Pixel*, int, int, float>("render")) {
     settle();
   }
@@ -125,7 +126,7 @@ class Session {
   /// Returns after the first frame, which may be a draft's.
   Sample save(const Edit& edit, bool expect_cached = false, Meanwhile meanwhile = Meanwhile::draws) {
     saved_ = Clock::now();
-    bench_.write(name_, edit.text);
+    bench_.write(name_, edit.text + host_code_);
     std::optional<Reload> news;
     while (!(news = program_.poll()) || news->replaces_draft) {
       verify(since(saved_) < 60'000, "no reload within a minute");
@@ -163,6 +164,7 @@ class Session {
 
   const Bench& bench_;
   const Canvas& canvas_;
+  std::string host_code_;
   std::string name_;
   LiveProgram program_;
   LiveKernel<Pixel*, int, int, float> render_;
@@ -278,7 +280,51 @@ void reload_sample(Bench& bench, const std::string& name, double speedup) {
   bench.add(layout_table(table.title, live, without_types));
 }
 
+/// A thousand lines of what a host program has around its kernels.
+std::string thousand_host_lines() {
+  constexpr std::string_view ten_lines = R"(class Pass{0} {{
+ public:
+  void draw(uchar4* pixels, const std::vector<float>& times) {{
+    for (const float time : times) render<<<dim3(120, 68), dim3(16, 16)>>>(pixels, 1920, 1080, time);
+    CHECK(cudaDeviceSynchronize());
+    std::cout << "pass {0}: " << ++counts_[std::to_string(times.size())] << std::endl;
+  }}
+ private:
+  std::map<std::string, int> counts_;
+}};
+)";
+  std::string text =
+      "#include <cuda_runtime.h>\n#include <iostream>\n#include <map>\n#include <string>\n#include <vector>\n"
+      "#define CHECK(call) if (const cudaError_t status = (call)) throw std::runtime_error(#call)\n";
+  for (int pass = 0; pass < 100; ++pass) text += fmt::format(ten_lines, pass);
+  return text + "int main() { Pass0{}.draw(nullptr, {0}); }\n";
+}
+
+void add_mixed_rows(Table& table, const Bench& bench, const std::string& name) {
+  const Canvas canvas{bench};
+  Session alone{bench, canvas, name, {}};
+  Session mixed{bench, canvas, name, {}, "mixed_", thousand_host_lines()};
+  std::vector<Sample> without_host;
+  std::vector<Sample> with_host;
+  for (int edit = 0; edit < 2 * edits; ++edit) {
+    without_host.push_back(alone.save_and_settle(Edit{name}, false, Meanwhile::sleeps));
+    with_host.push_back(mixed.save_and_settle(Edit{name}, false, Meanwhile::sleeps));
+  }
+  for (const auto& [label, figure] : {std::pair{": to the first launch", &Sample::launched},
+                                      {": to the optimised build", &Sample::optimised}}) {
+    table.rows.push_back(
+        {name + label, median_of(with_host, figure), median_of(without_host, figure), ratio_at_most(1.15)});
+  }
+}
+
 }  // namespace
+
+void reload_mixed(Bench& bench) {
+  Table table{"A reload with 1,000 lines of host code in the file, against its device code alone", "ms", {}};
+  for (const char* name : {"tiny.cu", "raymarcher.cu", "heavy_headers.cu"})
+    add_mixed_rows(table, bench, name);
+  bench.add(table);
+}
 
 void reload_tiny(Bench& bench) { reload_sample(bench, "tiny.cu", 1); }
 void reload_raymarcher(Bench& bench) { reload_sample(bench, "raymarcher.cu", 5); }

@@ -40,6 +40,8 @@ void declare_compile_flags(CLI::App& command, CompileFlags& flags, const std::st
       ->group(group);
   add_list("-X,--nvrtc", flags.compiler_options, "OPTION",
            "Pass an option to NVRTC, as in -X--use_fast_math");
+  add_list("--instantiate", flags.instantiations, "KERNEL",
+           "Compile a template kernel, such as 'blur<float, 3>'");
   add_list("--link", flags.link, "FILE", "Link another .cu or .ptx file, as nvcc -rdc=true does");
   command
       .add_option("--compile-commands", flags.compile_commands,
@@ -70,6 +72,7 @@ std::vector<CompileOptions> options_for_each(const CompileFlags& flags,
     all.push_back({.include_dirs = std::move(own.include_dirs),
                    .defines = std::move(own.defines),
                    .standard = std::move(own.standard),
+                   .name_expressions = flags.instantiations,
                    .extra_options = std::move(own.extra_options),
                    .link = link});
   }

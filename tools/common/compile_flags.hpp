@@ -23,12 +23,14 @@ struct CompileFlags {
   /// Empty when --std was not given.
   std::string standard{};
   std::vector<std::string> compiler_options{};
+  std::vector<std::string> instantiations{};
   std::vector<std::string> link{};
   /// A compile_commands.json or its folder; empty when there is none.
   std::string compile_commands{};
 };
 
-/// Adds -I, -D, --std, -X, --link and --compile-commands to a command, under the heading `group`.
+/// Adds -I, -D, --std, -X, --instantiate, --link and --compile-commands to a command, under the heading
+/// `group`.
 void declare_compile_flags(CLI::App& command, CompileFlags& flags, const std::string& group = "Compiling");
 
 /// The options for `file` and the files linked to it. The typed flags override those of the compile commands.

@@ -28,7 +28,6 @@ CompileOptions compile_options(const Options& options, const Source& source) {
   CompileOptions compile = tools::options_for(options.flags, source.name());
   compile.arch = options.arch;
   compile.headers = tools::scene_headers();
-  compile.name_expressions = options.instantiations;
   compile.line_info = true;
   for (const std::string& kernel : options.kernels) {
     if (kernel.ends_with('>')) compile.name_expressions.push_back(kernel);

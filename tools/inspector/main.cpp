@@ -44,11 +44,7 @@ void add_input(CLI::App& app, Options& options, const std::string& name = "FILE"
       ->type_name("SM");
   add_list(app, "--kernel", options.kernels, "NAME",
            "Only this kernel or function, by symbol or C++ name, and what it calls");
-  const std::string group = "For .cu files";
-  tools::declare_compile_flags(app, options.flags, group);
-  add_list(app, "--instantiate", options.instantiations, "KERNEL",
-           "Compile a template kernel, such as 'blur<float, 3>'")
-      ->group(group);
+  tools::declare_compile_flags(app, options.flags, "For .cu files");
 }
 
 void add_figures(CLI::App& app, Options& options) {

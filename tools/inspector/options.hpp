@@ -44,7 +44,6 @@ struct Options {
   std::vector<std::string> fail_on;
 
   tools::CompileFlags flags;
-  std::vector<std::string> instantiations;
 };
 
 }  // namespace cuglow::inspector

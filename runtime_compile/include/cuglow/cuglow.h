@@ -257,6 +257,8 @@ typedef struct cuglow_program_options {
   /* Going back after a fault leaves the variables as the faulty build had them. */
   bool no_variable_rollback;
   cuglow_changed_layout changed_layout;
+  /* The paths of further .cu or .ptx files of the same program, as with nvcc -rdc=true. A list, as above. */
+  const char* const* link;
 } cuglow_program_options;
 
 typedef enum cuglow_severity { CUGLOW_NOTE, CUGLOW_WARNING, CUGLOW_ERROR } cuglow_severity;
@@ -264,7 +266,9 @@ typedef enum cuglow_outcome {
   CUGLOW_SWAPPED,
   CUGLOW_FAILED,
   CUGLOW_FAULTED,
-  CUGLOW_INTERRUPTED
+  CUGLOW_INTERRUPTED,
+  /* The edit changed no device code, so the running build goes on. */
+  CUGLOW_UNCHANGED
 } cuglow_outcome;
 typedef enum cuglow_recovery {
   CUGLOW_WENT_BACK,
@@ -312,6 +316,8 @@ typedef struct cuglow_news {
   /* For a swap, and for a build that failed because of them. */
   const cuglow_layout_change* layout_changes;
   size_t layout_change_count;
+  /* That part of the edit takes effect when the host program is rebuilt. */
+  bool host_code_changed;
 } cuglow_news;
 
 /* These mirror the types in <cuglow/ptx/reflection.hpp>. */

@@ -23,6 +23,8 @@ struct Reflected {
 /// holds one program's precompiled headers, and any thread may call it.
 class Reflector {
  public:
+  Reflector();
+
   /// Give it the options of the real build. A source that is PTX has types only if it is a debug build.
   [[nodiscard]] Reflected reflect(const Source& source, const CompileOptions& options = {},
                                   const std::stop_token& stop = {});
@@ -32,7 +34,7 @@ class Reflector {
 
  private:
   /// NVRTC cannot share a precompiled header between debug builds and others.
-  Compiler compiler_;
+  std::shared_ptr<compiler::ProgramCompiler> compiler_;
 };
 
 }  // namespace cuglow

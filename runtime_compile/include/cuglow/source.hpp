@@ -2,11 +2,17 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
 namespace cuglow {
+
+namespace compiler {
+class FileStore;
+class ProgramCompiler;
+}  // namespace compiler
 
 /// CUDA C++ or, when its name ends in .ptx, PTX that passes through uncompiled.
 class Source {
@@ -15,6 +21,10 @@ class Source {
   static Source file(const std::filesystem::path& path);
   /// `name` appears in diagnostics. Quoted includes are looked for as if a file of that name held the text.
   static Source memory(std::string name, std::string text);
+
+  /// A copy whose compiles all see the same text. Each file, header and linked file is read when the first of
+  /// them needs it, and never again.
+  [[nodiscard]] Source frozen() const;
 
   /// The name or path as it was given.
   [[nodiscard]] const std::string& name() const noexcept { return name_; }
@@ -27,11 +37,14 @@ class Source {
   bool operator==(const Source&) const = default;
 
  private:
+  friend class compiler::ProgramCompiler;
   Source(std::string name, std::optional<std::string> text);
 
   std::string name_;
   std::filesystem::path path_;
   std::optional<std::string> text_;
+  /// Null unless it is frozen.
+  std::shared_ptr<compiler::FileStore> files_;
 };
 
 struct ContentHash {

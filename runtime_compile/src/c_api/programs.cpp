@@ -10,6 +10,7 @@ namespace {
 
 CUGLOW_SAME_VALUE(CUGLOW_ERROR, Severity::error);
 CUGLOW_SAME_VALUE(CUGLOW_INTERRUPTED, Reload::Outcome::interrupted);
+CUGLOW_SAME_VALUE(CUGLOW_UNCHANGED, Reload::Outcome::unchanged);
 CUGLOW_SAME_VALUE(CUGLOW_SUPERSEDED, Reload::Recovery::superseded);
 CUGLOW_SAME_VALUE(CUGLOW_NO_RECOVERY, Reload::Recovery::none);
 CUGLOW_SAME_VALUE(CUGLOW_LAYOUT_IGNORE, ChangedLayout::ignore);
@@ -43,6 +44,7 @@ CompileOptions compile_options(const cuglow_program_options& given) {
   for (const auto* each = given.include_dirs; each && *each; ++each) options.include_dirs.emplace_back(*each);
   for (const auto* each = given.nvrtc_options; each && *each; ++each)
     options.extra_options.emplace_back(*each);
+  for (const auto* each = given.link; each && *each; ++each) options.link.push_back({Source::file(*each)});
   return options;
 }
 
@@ -115,7 +117,8 @@ News::News(Reload reported)
           .rolled_back_ranges = rolled_back_ranges.data(),
           .rolled_back_range_count = rolled_back_ranges.size(),
           .layout_changes = layout_changes.data(),
-          .layout_change_count = layout_changes.size()};
+          .layout_change_count = layout_changes.size(),
+          .host_code_changed = reload.host_code_changed};
 }
 
 Build::Build(const BuildInfo& info) : ptx(ptx::print(info.ptx)), types(info.types) {

@@ -8,12 +8,19 @@ target_sources(cuglow_runtime_compile PRIVATE
   compiler.cpp
   diagnostic.cpp
   directives.cpp
+  file_compiler.cpp
+  file_store.cpp
+  linking.cpp
   logs.cpp
   minimal.cpp
   nvrtc_call.cpp
+  options.cpp
+  plain_compiler.cpp
   precompiled.cpp
   prelude.cpp
   reflector.cpp
+  program_compiler.cpp
+  ptx_symbols.cpp
   request.cpp
   shims.cpp
   snapshot.cpp
@@ -21,4 +28,5 @@ target_sources(cuglow_runtime_compile PRIVATE
   system.cpp
   toolkit.cpp)
 
+add_subdirectory(mixed)
 add_subdirectory(worker)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "mixed/header_kinds.hpp"
 #include "shims.hpp"
 #include "text.hpp"
 #include "toolkit.hpp"
@@ -12,69 +13,26 @@
 namespace cuglow::compiler {
 namespace {
 
-constexpr const char* hide_host_code =
-    "Move host code to another file, or put it inside #ifndef __CUDACC_RTC__";
-
-struct HostHeaders {
-  /// Each between spaces.
-  std::string_view names;
-  std::string_view instead;
-};
-
-constexpr HostHeaders host_headers[] = {
-    {" deque forward_list list map memory queue set stack unordered_map unordered_set valarray vector "
-     "thrust/device_vector.h thrust/host_vector.h ",
-     "use std::array, or pass a pointer and a size"},
-    {" format fstream iomanip iosfwd iostream istream ostream print sstream string string_view ",
-     "use printf"},
-    {" random ", "use <curand_kernel.h>"},
-    {" chrono ", "use clock64() or <cuda/std/chrono>"},
-    {" atomic condition_variable future mutex thread ", "use atomicAdd and its kin, or <cuda/atomic>"},
-    {" exception filesystem locale pthread.h regex stdexcept sys/time.h system_error typeinfo unistd.h "
-     "windows.h ",
-     "there is no counterpart"},
-};
-
-std::string explain_missing(const std::string& name, bool for_toolkit) {
-  if (name.starts_with(question_prefix)) {
-    return fmt::format("more than {} headers are named by macros. Name some directly", max_questions);
-  }
-  for (const HostHeaders& group : host_headers) {
-    if (contains(group.names, " " + name + " ")) {
-      return fmt::format("<{}> is for host code, and only device code is compiled here. In a kernel, {}. {}",
-                         name, group.instead, hide_host_code);
-    }
-  }
-  const bool is_nvidias = name.starts_with("cuda") || name.starts_with("cub/") ||
-                          name.starts_with("curand") || name.starts_with("cooperative_groups") ||
-                          name.starts_with("nv/");
-  if (for_toolkit && !is_nvidias) {
-    return fmt::format(
-        "this header of the toolkit needs the host's <{}>, so NVRTC cannot compile it. In a kernel, "
-        "use cuda::std, or CUB's block and warp parts. {}",
-        name, hide_host_code);
-  }
-  return fmt::format(
-      "cannot find the header \"{}\". {}", name,
-      is_nvidias ? "If it is the CUDA toolkit's, install the toolkit's headers (cudart, CCCL, cuRAND) "
-                   "and set CUDA_HOME"
-                 : "Check its name, or add its folder to the include path (-I)");
+bool is_toolkit_header(std::string_view name) {
+  constexpr std::string_view starts[] = {
+      "cooperative_groups", "crt/",     "cub/",  "cublas", "cuComplex", "cuda",   "cufft", "curand",
+      "cusolver",           "cusparse", "mma.h", "npp",    "nv/",       "nvjpeg", "nvrtc", "nvtx",
+      "nvToolsExt",         "thrust/"};
+  return std::ranges::any_of(starts, [&](std::string_view start) { return name.starts_with(start); });
 }
 
 void advise(Diagnostic& diagnostic) {
   std::string& message = diagnostic.message;
   if (const std::string name = unopened_header(diagnostic); !name.empty()) {
-    message = explain_missing(name.starts_with(missing_prefix) ? name.substr(missing_prefix.size()) : name,
-                              is_in_toolkit(diagnostic));
+    message =
+        explain_missing_header(name.starts_with(missing_prefix) ? name.substr(missing_prefix.size()) : name,
+                               is_in_toolkit(diagnostic));
   } else if (diagnostic.severity == Severity::error && contains(message, "kernel launch") &&
              contains(diagnostic.source_line, "<<<")) {
-    message = fmt::format("a <<<>>> launch cannot be compiled here: the host program launches kernels. {}",
-                          hide_host_code);
+    message = dynamic_parallelism_advice;
   } else if (contains(message, "invalid value for --gpu-architecture")) {
     message = fmt::format("this NVRTC does not know that architecture, only sm_{}",
                           fmt::join(nvrtc().info.archs, ", sm_"));
-  } else if (contains(message, "not allowed in JIT mode") || contains(message, "function main cannot be")) {
-    message += fmt::format(". {}", hide_host_code);
   }
 }
 
@@ -110,6 +68,22 @@ void move_to_question(Diagnostic& diagnostic, const Snapshot& snapshot) {
 }
 
 }  // namespace
+
+std::string explain_missing_header(const std::string& name, bool for_toolkit) {
+  if (name.starts_with(question_prefix))
+    return fmt::format("more than {} headers are named by macros. Name some directly", max_questions);
+  if (for_toolkit && is_standard_header(name))
+    return fmt::format("this header of the toolkit needs the host's <{}>, so NVRTC cannot compile it", name);
+  const std::string_view search = "Check its name, or add its folder to the include path (-I)";
+  const std::string_view install =
+      "install the toolkit's headers (cudart, CCCL, cuRAND and any library that the file uses) and set "
+      "CUDA_HOME";
+  if (for_toolkit)
+    return fmt::format("cannot find the header \"{}\". The CUDA toolkit is incomplete: {}", name, install);
+  return fmt::format("cannot find the header \"{}\". {}{}{}", name, search,
+                     is_toolkit_header(name) ? ". If it is the CUDA toolkit's, " : "",
+                     is_toolkit_header(name) ? install : "");
+}
 
 bool is_in_toolkit(const Diagnostic& diagnostic) {
   return std::ranges::any_of(nvrtc().info.include_dirs, [&](const auto& folder) {

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "nvrtc_call.hpp"
+#include "options.hpp"
 #include "text.hpp"
 #include "toolkit.hpp"
 #include "worker/dispatch.hpp"
@@ -24,9 +25,13 @@ int register_limit(const AssembleOptions& options) {
 }
 
 /// NVRTC and nvJitLink spell these alike.
-std::vector<std::string> common_options(const AssembleOptions& options) {
+std::vector<std::string> common_options(std::string_view ptx, const AssembleOptions& options) {
   std::vector<std::string> words{"-arch=" + options.arch, "-Xptxas=-v"};
   if (options.optimization == Optimization::draft) words.emplace_back("-Xptxas=-O0");
+  // A draft is not what runs at rest, and an option such as -O3 would clash with its own.
+  for (const std::string& option :
+       assembler_options_in(options.optimization == Optimization::full ? ptx : ""))
+    words.push_back("-Xptxas=" + option);
   if (options.line_info) words.emplace_back("-Xptxas=-lineinfo");
   if (const int limit = register_limit(options)) words.push_back(fmt::format("-maxrregcount={}", limit));
   return words;
@@ -60,7 +65,7 @@ AssemblerOutput assemble_in_nvrtc(const std::string& ptx, const AssembleOptions&
                                   const std::stop_token& stop) {
   // NVRTC takes no PTX, but hands options on to its ptxas, and one of those carries a further input. So an
   // empty source is compiled. The comment keeps the text from passing for an option, or for none.
-  NvrtcCall call{.name = "empty.cu", .options = common_options(options)};
+  NvrtcCall call{.name = "empty.cu", .options = common_options(ptx, options)};
   if (nvrtc().at_least(12, 4)) call.options.emplace_back("--minimal");
   call.options.emplace_back("-Xptxas=--input-as-string");
   call.options.push_back("-Xptxas=/**/" + without_idle_texture_mode(ptx));
@@ -69,7 +74,7 @@ AssemblerOutput assemble_in_nvrtc(const std::string& ptx, const AssembleOptions&
 
 AssemblerOutput assemble_in_jit_link(const std::string& ptx, const AssembleOptions& options,
                                      const std::stop_token& stop) {
-  std::vector<std::string> words = common_options(options);
+  std::vector<std::string> words = common_options(ptx, options);
   const Nvrtc* const compiler = find_nvrtc();
   words.emplace_back("-verbose");
   // Little is inlined in a draft, so it has many functions to share out. Half of the cores are left to the
@@ -83,6 +88,8 @@ AssemblerOutput assemble_in_jit_link(const std::string& ptx, const AssembleOptio
 }
 
 AssemblerOutput assemble_in_driver(const std::string& ptx, const AssembleOptions& options) {
+  if (!assembler_options_in(ptx).empty())
+    return {.log = "-Xptxas cannot be obeyed, because the driver has to assemble. Install a newer toolkit"};
   const Driver& cuda = driver();
   CUcontext context = nullptr;
   cuda.cuCtxGetCurrent(&context);

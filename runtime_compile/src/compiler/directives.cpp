@@ -11,9 +11,9 @@ bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_word(char c) { return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
 bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\f' || c == '\v'; }
 
-class Scanner {
+class DirectiveScanner {
  public:
-  explicit Scanner(std::string_view text) : text_(text) {}
+  explicit DirectiveScanner(std::string_view text) : text_(text) {}
 
   std::vector<Directive> run() {
     std::vector<Directive> directives;
@@ -97,7 +97,8 @@ class Scanner {
   }
 
   void append_unspliced(std::string& out, std::size_t start) const {
-    for (Scanner token{text_.substr(start, at_ - start)}; !token.done(); token.advance()) out += token.peek();
+    for (DirectiveScanner token{text_.substr(start, at_ - start)}; !token.done(); token.advance())
+      out += token.peek();
   }
 
   Directive directive() {
@@ -150,7 +151,7 @@ std::size_t argument_size(std::string_view text) {
 
 }  // namespace
 
-std::vector<Directive> find_directives(std::string_view text) { return Scanner{text}.run(); }
+std::vector<Directive> find_directives(std::string_view text) { return DirectiveScanner{text}.run(); }
 
 std::optional<HeaderName> HeaderName::parse(std::string_view text) {
   const bool quoted = text.starts_with('"');

@@ -1,6 +1,10 @@
 #include <cuglow/reflector.hpp>
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
+
+#include "program_compiler.hpp"
 
 namespace cuglow {
 namespace {
@@ -8,25 +12,47 @@ namespace {
 CompileOptions as_debug_build(CompileOptions options) {
   options.line_info = false;
   options.extra_options.emplace_back("--device-debug");
+  for (LinkedFile& linked : options.link) {
+    if (linked.flags) linked.flags->extra_options.emplace_back("--device-debug");
+  }
   return options;
+}
+
+void merge(ptx::Reflection& all, ptx::Reflection more) {
+  all.kernels.merge(more.kernels);
+  all.variables.merge(more.variables);
+  std::ranges::move(more.types, std::back_inserter(all.types));
 }
 
 }  // namespace
 
+Reflector::Reflector() : compiler_{std::make_shared<compiler::ProgramCompiler>()} {}
+
 Reflected Reflector::reflect(const Source& source, const CompileOptions& options,
                              const std::stop_token& stop) {
-  Compilation debug = compiler_.compile(source, as_debug_build(options), Optimization::full, stop);
-  if (!debug) return {nullptr, std::move(debug.diagnostics), std::move(debug.inputs)};
-  try {
-    auto types = std::make_shared<const ptx::Reflection>(ptx::reflect(ptx::parse(std::move(debug.ptx))));
-    return {std::move(types), {}, std::move(debug.inputs)};
-  } catch (const ptx::ParseError& error) {
-    return {nullptr, {{.file = source.name(), .message = error.cause()}}, std::move(debug.inputs)};
+  const auto types = std::make_shared<ptx::Reflection>();
+  Reflected found{types, {}, {}};
+  // Linking drops the DWARF, so each file is read by itself.
+  for (Compilation& debug : compiler_->compile_each(source, as_debug_build(options), Optimization::full,
+                                                    compiler::Effort::compile, stop)) {
+    std::ranges::move(debug.inputs, std::back_inserter(found.inputs));
+    try {
+      if (debug) {
+        merge(*types, ptx::reflect(ptx::parse(std::move(debug.ptx))));
+        continue;
+      }
+      std::ranges::move(debug.diagnostics, std::back_inserter(found.diagnostics));
+    } catch (const ptx::ParseError& error) {
+      found.diagnostics.push_back({.file = source.name(), .message = error.cause()});
+    }
+    found.types = nullptr;
   }
+  return found;
 }
 
 void Reflector::warm_up(const Source& source, const CompileOptions& options, const std::stop_token& stop) {
-  compiler_.warm_up(source, as_debug_build(options), stop);
+  compiler_->compile_each(source, as_debug_build(options), Optimization::draft, compiler::Effort::warm_up,
+                          stop);
 }
 
 }  // namespace cuglow

@@ -10,53 +10,15 @@
 #include "toolkit.hpp"
 
 namespace cuglow::compiler {
-namespace {
 
 namespace fs = std::filesystem;
 
-/// Removes an option from `words` in each of its spellings, and returns its values.
-std::vector<std::string> extract(std::vector<std::string>& words, std::string_view long_name,
-                                 std::string_view short_name) {
-  std::vector<std::string> values;
-  std::vector<std::string> others;
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    const std::string_view word = trim(words[i]);
-    const std::string_view name = word.starts_with(long_name) ? long_name : short_name;
-    if (!word.starts_with(name)) {
-      others.push_back(words[i]);
-    } else if (word == name && i + 1 < words.size()) {
-      values.push_back(words[++i]);
-    } else {
-      const std::string_view value = word.substr(name.size());
-      values.emplace_back(trim(value.substr(value.starts_with('=') ? 1 : 0)));
-    }
-  }
-  words = std::move(others);
-  return values;
-}
-
-/// No folder of the user's may reach NVRTC, or it would read files that the snapshot does not hold.
-CompileOptions with_settled_folders(CompileOptions options) {
-  for (const std::string& folder : extract(options.extra_options, "--include-path", "-I")) {
-    options.include_dirs.emplace_back(folder);
-  }
-  for (fs::path& folder : options.include_dirs) folder = absolute_path(folder);
-  const auto& toolkit = nvrtc().info.include_dirs;
-  std::erase_if(options.include_dirs, [&](const fs::path& folder) {
-    std::error_code absent;
-    return std::find(toolkit.begin(), toolkit.end(), fs::canonical(folder, absent)) != toolkit.end();
-  });
-  return options;
-}
-
-}  // namespace
-
-Request::Request(const Source& source, std::string text, CompileOptions options, Optimization optimization)
-    : pre_includes_(extract(options.extra_options, "--pre-include", "-include")),
-      options_(with_settled_folders(std::move(options))),
+Request::Request(const Source& source, std::string text, SettledOptions options, Optimization optimization,
+                 std::shared_ptr<FileStore> files)
+    : options_(std::move(options)),
       optimization_(nvrtc().info.supports_drafts ? optimization : Optimization::full),
       source_path_(source.path().string()),
-      snapshot_(source, std::move(text), options_, pre_includes_) {}
+      snapshot_(source, std::move(text), options_, std::move(files)) {}
 
 std::vector<std::string> Request::parsing_options() const {
   const CompilerInfo& info = nvrtc().info;
@@ -73,7 +35,7 @@ std::vector<std::string> Request::parsing_options() const {
   words.insert(words.end(), std::begin(question_macros), std::end(question_macros));
   for (const fs::path& folder : info.include_dirs) words.push_back("--include-path=" + folder.string());
   for (const auto& [name, value] : options_.defines) words.push_back(fmt::format("-D{}={}", name, value));
-  if (!pre_includes_.empty()) words.push_back("--pre-include=" + snapshot_.forced().name);
+  if (!options_.pre_includes.empty()) words.push_back("--pre-include=" + snapshot_.forced().name);
   words.insert(words.end(), options_.extra_options.begin(), options_.extra_options.end());
   return words;
 }
@@ -85,6 +47,13 @@ bool Request::mentions_any(std::span<const std::string_view> words) const {
   return std::ranges::any_of(snapshot_.files(), has_one, &SourceFile::text) ||
          std::ranges::any_of(options_.name_expressions, has_one) ||
          std::ranges::any_of(parsing_options(), has_one);
+}
+
+bool Request::looks_mixed() const {
+  const SourceFile& source = snapshot_.files().front();
+  return !contains(source.text, "__CUDACC_RTC__") &&
+         (contains(source.text, "<<<") ||
+          std::ranges::count(source.lines, SourceFile::Target::missing, &SourceFile::Line::target) > 0);
 }
 
 NvrtcCall Request::call() const {

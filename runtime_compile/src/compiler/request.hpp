@@ -17,7 +17,8 @@ inline constexpr const char* draft_option = "--Ofast-compile=max";
 class Request {
  public:
   /// Reads the headers. `text` is the source's.
-  Request(const Source& source, std::string text, CompileOptions options, Optimization optimization);
+  Request(const Source& source, std::string text, SettledOptions options, Optimization optimization,
+          std::shared_ptr<FileStore> files);
   Request(const Request&) = delete;
   Request& operator=(const Request&) = delete;
 
@@ -30,6 +31,9 @@ class Request {
   /// Whether one of `words` is in the user's files, defines, options or name expressions.
   [[nodiscard]] bool mentions_any(std::span<const std::string_view> words) const;
 
+  /// Whether it has a launch, or an #include that leads nowhere, though perhaps in a skipped branch.
+  [[nodiscard]] bool looks_mixed() const;
+
   /// The compile without any shortcut.
   [[nodiscard]] NvrtcCall call() const;
   /// Of everything that can change the result, but for the optimisation.
@@ -38,8 +42,7 @@ class Request {
  private:
   [[nodiscard]] std::vector<std::string> parsing_options() const;
 
-  std::vector<std::string> pre_includes_;
-  CompileOptions options_;
+  SettledOptions options_;
   Optimization optimization_;
   std::string source_path_;
   Snapshot snapshot_;

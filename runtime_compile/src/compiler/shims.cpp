@@ -15,7 +15,9 @@ const std::map<std::string, std::string, std::less<>>& shims() {
     for (const auto& [name, text] : embedded::shim_files) add(name, text);
     // Each C++ shim declares its names both globally and in std, so it serves for the C header too.
     for (const char* stem : {"float", "math", "stddef", "stdint", "stdio", "stdlib", "string"}) {
-      add(fmt::format("{}.h", stem), fmt::format("#include <{}c{}>\n", shim_prefix, stem));
+      // C code often includes it inside extern "C", where no template may stand.
+      add(fmt::format("{}.h", stem),
+          fmt::format("extern \"C++\" {{\n#include <{}c{}>\n}}\n", shim_prefix, stem));
     }
     for (const char* name : {"cinttypes", "inttypes.h"}) add(name, "#include <cuglow/cstdint>\n");
     // What these declare for device code is built into NVRTC, or in the implicit header.

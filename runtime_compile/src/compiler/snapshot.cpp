@@ -25,15 +25,16 @@ bool in_toolkit(const std::string& name) {
                      [&](const fs::path& folder) { return fs::is_regular_file(folder / name, absent); });
 }
 
-bool is_system_folder(const fs::path& folder) {
-  return folder == "/usr/include" || folder == "/usr/local/include";
-}
-
 bool is_conditional(const std::string& name) {
   return name.starts_with("if") || name.starts_with("el") || name == "endif";
 }
 
-/// Without "..", so that a header has one name however it was reached.
+}  // namespace
+
+bool is_system_folder(const fs::path& folder) {
+  return folder == "/usr/include" || folder == "/usr/local/include";
+}
+
 fs::path tidy(const fs::path& path) {
   if (!contains(path.native(), "/../")) return path;
   std::error_code error;
@@ -41,7 +42,12 @@ fs::path tidy(const fs::path& path) {
   return error ? path : folder / path.filename();
 }
 
-}  // namespace
+std::string header_text(const StoredFile& file, const fs::path& path, const CompileOptions& options) {
+  if (file.content.error)
+    return fmt::format("#error cannot read this file: {}\n", file.content.error.message());
+  const auto given = options.headers.find(path);
+  return as_source_text(given == options.headers.end() ? file.content.bytes : given->second);
+}
 
 std::string as_source_text(std::string bytes) {
   if (bytes.find('\0') != std::string::npos) {
@@ -90,9 +96,9 @@ ContentHash SourceFile::rewritten_hash() const {
   return record.hash();
 }
 
-Snapshot::Snapshot(const Source& source, std::string text, const CompileOptions& options,
-                   const std::vector<std::string>& pre_includes)
-    : options_(options) {
+Snapshot::Snapshot(const Source& source, std::string text, const SettledOptions& options,
+                   std::shared_ptr<FileStore> store)
+    : options_(options), store_(std::move(store)) {
   SourceFile main;
   main.name = source.text() ? source.name() : source.path().string();
   main.shown_name = source.name();
@@ -102,7 +108,7 @@ Snapshot::Snapshot(const Source& source, std::string text, const CompileOptions&
 
   forced_.name = "pre-include";
   forced_.folder = absolute_path(".");
-  for (const std::string& name : pre_includes) forced_.text += fmt::format("#include \"{}\"\n", name);
+  for (const std::string& name : options.pre_includes) forced_.text += fmt::format("#include \"{}\"\n", name);
   scan(forced_);
   scan_new_files();
 }
@@ -194,24 +200,19 @@ std::optional<std::size_t> Snapshot::open_file(const fs::path& path, std::size_t
   Probe& probe = entry->second;
   if (!is_new) return probe.file;
 
-  FileContent content = read_file(absolute);
-  if (content.error == std::errc::no_such_file_or_directory || content.error == std::errc::not_a_directory ||
-      content.error == std::errc::is_a_directory) {
-    return std::nullopt;
-  }
-  if (!content.error) {
-    probe.hash = ContentHash::of(content.bytes);
+  const StoredFile& stored = store_->read(absolute);
+  if (stored.is_absent()) return std::nullopt;
+  probe.hash = stored.hash;
+  if (stored.hash) {
     // One name for each file, or `#pragma once` would not hold through links and "..".
-    const auto [known, is_first] = by_identity_.emplace(std::pair{content.id, *probe.hash}, files_.size());
+    const auto [known, is_first] =
+        by_identity_.emplace(std::pair{stored.content.id, *stored.hash}, files_.size());
     if (!is_first) return probe.file = known->second;
-    if (const auto given = options_.headers.find(absolute); given != options_.headers.end())
-      content.bytes = given->second;
   }
   SourceFile file;
   const fs::path name = tidy(absolute);
   file.name = file.shown_name = name.string();
-  file.text = content.error ? fmt::format("#error cannot read this file: {}\n", content.error.message())
-                            : as_source_text(std::move(content.bytes));
+  file.text = header_text(stored, absolute, options_);
   file.folder = name.parent_path();
   file.next_include_dir = next_include_dir;
   return probe.file = add(std::move(file));

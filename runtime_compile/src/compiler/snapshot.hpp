@@ -18,7 +18,8 @@
 #include <vector>
 
 #include "directives.hpp"
-#include "system.hpp"
+#include "file_store.hpp"
+#include "options.hpp"
 
 namespace cuglow::compiler {
 
@@ -67,9 +68,9 @@ struct SourceFile {
 
 class Snapshot {
  public:
-  /// `options` has its include folders made absolute, and outlives the snapshot. `text` is the source's.
-  Snapshot(const Source& source, std::string text, const CompileOptions& options,
-           const std::vector<std::string>& pre_includes);
+  /// `options` outlives the snapshot. `text` is the source's.
+  Snapshot(const Source& source, std::string text, const SettledOptions& options,
+           std::shared_ptr<FileStore> store);
 
   /// The source comes first.
   [[nodiscard]] const std::deque<SourceFile>& files() const { return files_; }
@@ -108,6 +109,7 @@ class Snapshot {
   };
 
   const CompileOptions& options_;
+  std::shared_ptr<FileStore> store_;
   std::deque<SourceFile> files_;
   std::size_t scanned_ = 0;
   SourceFile forced_;
@@ -120,6 +122,16 @@ class Snapshot {
 
 inline constexpr std::string_view not_text_message =
     "this file is not UTF-8 text: it has a zero byte. If it is UTF-16, save it as UTF-8";
+
+/// Whether a folder is one that compilers search without being told.
+bool is_system_folder(const std::filesystem::path& folder);
+
+/// The path without "..", so that a header has one name however it was reached.
+std::filesystem::path tidy(const std::filesystem::path& path);
+
+/// The text to compile for a header at `path` that exists, which `options.headers` may stand in for.
+std::string header_text(const StoredFile& file, const std::filesystem::path& path,
+                        const CompileOptions& options);
 
 /// Drops a byte-order mark, and turns a lone carriage return into a line feed. Text that cannot be source
 /// becomes an #error that says why.

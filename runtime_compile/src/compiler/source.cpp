@@ -2,7 +2,7 @@
 
 #include <xxhash.h>
 
-#include "system.hpp"
+#include "file_store.hpp"
 
 namespace cuglow {
 
@@ -12,6 +12,12 @@ Source::Source(std::string name, std::optional<std::string> text)
 Source Source::file(const std::filesystem::path& path) { return {path.string(), std::nullopt}; }
 
 Source Source::memory(std::string name, std::string text) { return {std::move(name), std::move(text)}; }
+
+Source Source::frozen() const {
+  Source copy = *this;
+  if (!files_) copy.files_ = std::make_shared<compiler::FileStore>();
+  return copy;
+}
 
 ContentHash ContentHash::of(std::string_view bytes) noexcept {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());

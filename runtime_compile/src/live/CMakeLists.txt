@@ -10,6 +10,7 @@ target_sources(cuglow_runtime_compile PRIVATE
   layout_check.cpp
   live_kernel.cpp
   live_program.cpp
+  mixed_version.cpp
   names.cpp
   optional_instances.cpp
   pipeline.cpp
@@ -19,6 +20,7 @@ target_sources(cuglow_runtime_compile PRIVATE
   recovery.cpp
   reload.cpp
   saved_ranges.cpp
+  stages.cpp
   stream_order.cpp
   type_finder.cpp
   variable_contracts.cpp

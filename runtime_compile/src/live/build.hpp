@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "guard/loaded_guard.hpp"
+#include "live/mixed_version.hpp"
 #include "live/saved_ranges.hpp"
 #include "live/variables.hpp"
 
@@ -33,6 +34,9 @@ struct Origin {
   Edit edit;
   Source source;
   std::vector<InputFile> inputs;
+  /// For a mixed source: what was compiled, and what edits to host code have made of it since.
+  std::shared_ptr<const MixedVersion> compiled{};
+  std::shared_ptr<const MixedVersion> latest{};
 };
 
 /// A module on the GPU, with everything that a swap needs already looked up.

@@ -58,6 +58,11 @@ void Builder::amend(const std::function<void(Recipe&)>& change) {
   change(recipe_);
 }
 
+void Builder::set_running(std::shared_ptr<const MixedVersion> version) {
+  const std::scoped_lock lock{mutex_};
+  running_.swap(version);
+}
+
 void Builder::request() {
   const std::scoped_lock lock{mutex_};
   request_locked();
@@ -122,7 +127,7 @@ void Builder::work(const std::stop_token& stop) {
 }
 
 void Builder::run_newest_job(std::unique_lock<std::mutex>& lock) {
-  Job job{started_ = requested_, recipe_, requested_at_, cancel_.get_token()};
+  Job job{started_ = requested_, recipe_, requested_at_, cancel_.get_token(), running_};
   lock.unlock();
   build(job);
   lock.lock();

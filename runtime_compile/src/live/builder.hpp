@@ -22,6 +22,8 @@ class Builder {
 
   /// Changes what later builds are made of.
   void amend(const std::function<void(Recipe&)>& change);
+  /// Later jobs need no build if they differ from this in host code alone. It may be null.
+  void set_running(std::shared_ptr<const MixedVersion> version);
   /// Cancels the builds under way and starts another.
   void request();
 
@@ -62,6 +64,7 @@ class Builder {
   std::mutex mutex_;
   std::condition_variable_any changed_;
   Recipe recipe_;
+  std::shared_ptr<const MixedVersion> running_;
   // The newest edit that has been requested, taken up by a worker, given a result, and completed.
   Edit requested_ = 0, started_ = 0, answered_ = 0, done_ = 0;
   Clock::time_point requested_at_;

@@ -3,21 +3,15 @@
 #include <fmt/core.h>
 #include <cuglow/error.hpp>
 
-#include <algorithm>
 #include <utility>
 
-#include "live/placeable.hpp"
+#include "compiler/ptx_symbols.hpp"
 
 namespace cuglow::detail {
 namespace {
 
-// With no more than this, a block of any size fits, so a draft takes every launch that its successor does.
-constexpr int draft_registers = 64;
-
-int register_limit(const Recipe& recipe, Optimization optimization) {
-  if (optimization == Optimization::full) return recipe.max_registers;
-  return recipe.max_registers > 0 ? std::min(recipe.max_registers, draft_registers) : draft_registers;
-}
+using compiler::Compiled;
+using compiler::Effort;
 
 Result failure(const Job& job, std::vector<Diagnostic> diagnostics) {
   return {nullptr, {.source = job.recipe.source.name(), .diagnostics = std::move(diagnostics)}};
@@ -27,42 +21,70 @@ void append(std::vector<Diagnostic>& to, const std::vector<Diagnostic>& more) {
   to.insert(to.end(), more.begin(), more.end());
 }
 
-}  // namespace
-
-std::string ptx_name(const Source& source) {
-  return source.is_ptx() ? source.name() : source.name() + " (PTX)";
+std::shared_ptr<MixedVersion> version_of(const Job& job, const Compiled& compiled) {
+  if (!compiled.fingerprint) return nullptr;
+  auto version = std::make_shared<MixedVersion>(
+      MixedVersion{*compiled.fingerprint, job.recipe.options, job.recipe.max_registers});
+  for (const std::string_view symbol : compiler::kernel_symbols(compiled.ptx))
+    version->kernels.emplace(symbol);
+  return version;
 }
+
+/// Empty if the edit needs a build.
+std::optional<Result> as_host_edit(const Job& job, const Compiled& compiled) {
+  const auto edited = job.running && !has_errors(compiled.diagnostics) ? version_of(job, compiled) : nullptr;
+  if (!edited || !edited->is_host_edit_of(*job.running)) return std::nullopt;
+  edited->kernels = job.running->kernels;
+  return Result{nullptr,
+                {.outcome = Reload::Outcome::unchanged,
+                 .source = job.recipe.source.name(),
+                 .running = true,
+                 .times = {.compile = compiled.times.total(), .total = Clock::now() - job.requested}},
+                HostEdit{job.running, edited, compiled.inputs}};
+}
+
+}  // namespace
 
 Pipeline::Pipeline(const ContextRef& context, const LiveOptions& options)
     : context_(context),
       arch_(fmt::format("sm_{}", context.device().compute_capability())),
       drafts_(options.drafts),
-      guards_(options.guard),
-      placeable_(options.placeable_variables),
+      rewrites_{options.guard, options.placeable_variables},
       check_(options.check),
       type_finder_(options.changed_layout) {}
 
 void Pipeline::run(const Job& job, const Listener& listener) try {
-  const Source& source = job.recipe.source;
+  const Source snapshot = job.recipe.source.frozen();
   const CompileOptions& options = job.recipe.options;
-  std::vector<InputFile> inputs;
-  if (auto cached = compiler_.find_cached(source, options, &inputs)) {
-    attempt(job, Step::only, std::move(*cached), type_finder_.start(source, options, false, job.stop),
-            listener);
-    return;
-  }
-  // The files are watched from now on, so that a save can overtake a compile that would never end.
-  listener.inputs_known(std::move(inputs));
+  // Returns whether the edit can go on to another build.
+  const auto report = [&](std::optional<Result> result) {
+    const bool goes_on = !job.stop.stop_requested() && (!result || result->build);
+    if (result) listener.finished(std::move(*result));
+    return goes_on;
+  };
+  // The files are watched from the first reading on, so that a save can overtake a compile that never ends.
+  const auto needs_build = [&](const Compiled& compiled) {
+    if (job.stop.stop_requested()) return false;
+    listener.inputs_known(compiled.inputs);
+    return report(as_host_edit(job, compiled));
+  };
+
+  Compiled compiled = compiler_.compile(snapshot, options, Optimization::full, Effort::look_up, job.stop);
+  if (!needs_build(compiled)) return;
   using Plan = DraftPolicy::Plan;
-  const bool can_draft = drafts_ && !source.is_ptx() && compiler_info().supports_drafts;
+  const bool can_draft =
+      !compiled.from_cache && drafts_ && !snapshot.is_ptx() && compiler_info().supports_drafts;
   const Plan plan = can_draft ? draft_policy_.plan() : Plan::no_draft;
-  const TypeFinder::Search types = type_finder_.start(source, options, plan == Plan::whole_draft, job.stop);
-  Compilation compiled = compile(job, plan == Plan::whole_draft ? Optimization::draft : Optimization::full);
-  if (plan != Plan::no_draft && attempt(job, Step::draft, compiled, types, listener) == Next::stop) return;
-  if (plan == Plan::whole_draft) compiled = compile(job, Optimization::full);
-  // The draft's report has counted them.
+  const TypeFinder::Search types = type_finder_.start(snapshot, options, plan == Plan::whole_draft, job.stop);
+  if (!compiled.from_cache) {
+    compiled = compile(job, snapshot, plan == Plan::whole_draft ? Optimization::draft : Optimization::full);
+    if (!needs_build(compiled)) return;
+  }
+  if (plan != Plan::no_draft && !report(finish(job, Step::draft, compiled, types))) return;
+  if (plan == Plan::whole_draft) compiled = compile(job, snapshot, Optimization::full);
+  // The draft already reported these compile times, so they are not counted twice.
   if (plan == Plan::draft_assembly) compiled.times = {};
-  attempt(job, plan == Plan::no_draft ? Step::only : Step::after_draft, std::move(compiled), types, listener);
+  report(finish(job, plan == Plan::no_draft ? Step::only : Step::after_draft, std::move(compiled), types));
 } catch (const ptx::ParseError& error) {
   listener.finished(failure(job, {{.file = ptx_name(job.recipe.source),
                                    .line = static_cast<int>(error.position().line),
@@ -74,85 +96,63 @@ void Pipeline::run(const Job& job, const Listener& listener) try {
 
 void Pipeline::warm_up(const Job& job) noexcept {
   try {
-    compiler_.warm_up(job.recipe.source, job.recipe.options, job.stop);
+    compiler_.compile(job.recipe.source, job.recipe.options, Optimization::draft, Effort::warm_up, job.stop);
     type_finder_.warm_up(job.recipe.source, job.recipe.options, job.stop);
   } catch (const std::exception&) {
     return;  // The next build meets the same failure, and reports it.
   }
 }
 
-Compilation Pipeline::compile(const Job& job, Optimization optimization) {
-  Compilation compiled = compiler_.compile(job.recipe.source, job.recipe.options, optimization, job.stop);
+Compiled Pipeline::compile(const Job& job, const Source& snapshot, Optimization optimization) {
+  Compiled compiled =
+      compiler_.compile(snapshot, job.recipe.options, optimization, Effort::compile, job.stop);
   if (compiled && !compiled.from_cache) draft_policy_.compiled(optimization, compiled.times.compile);
   return compiled;
 }
 
-Pipeline::Next Pipeline::attempt(const Job& job, Step step, Compilation compiled,
-                                 const TypeFinder::Search& types, const Listener& listener) {
+std::optional<Result> Pipeline::finish(const Job& job, Step step, Compiled compiled,
+                                       const TypeFinder::Search& types) {
   const Optimization optimization = step == Step::draft ? Optimization::draft : Optimization::full;
-  if (job.stop.stop_requested()) return Next::stop;
-  listener.inputs_known(compiled.inputs);
+  if (job.stop.stop_requested()) return std::nullopt;
   std::vector<Diagnostic> diagnostics = std::move(compiled.diagnostics);
-  const auto fail = [&] {
-    listener.finished(failure(job, std::move(diagnostics)));
-    return Next::stop;
-  };
-  if (!compiled) return fail();
+  if (!compiled) return failure(job, std::move(diagnostics));
+  const std::shared_ptr<const MixedVersion> version = version_of(job, compiled);
 
-  ptx::Module ptx = without_idle_constants(ptx::parse(std::move(compiled.ptx)));
-  if (check_) append(diagnostics, check_(ptx));
-  if (has_errors(diagnostics)) return fail();
+  ptx::Module module = read_ptx(std::move(compiled.ptx));
+  if (check_) append(diagnostics, check_(module));
+  if (has_errors(diagnostics)) return failure(job, std::move(diagnostics));
 
-  if (placeable_) ptx = without_constant_memory(std::move(ptx));
-  const auto guard_start = Clock::now();
-  std::optional<ptx::GuardedModule> guarded;
-  if (guards_)
-    guarded =
-        ptx::guard(ptx, {.max_ranges = guards_->max_ranges, .compact = optimization == Optimization::draft});
-  std::string text = guarded ? std::exchange(guarded->text, {}) : std::string{ptx.text()};
-  if (placeable_ && !ptx.variables.empty()) text = with_address_slots(ptx::parse(std::move(text)));
-  const Milliseconds guard_time = Clock::now() - guard_start;
-  const Assembly assembly = assemble(job, optimization, text);
-  if (job.stop.stop_requested()) return Next::stop;
+  const auto rewrite_start = Clock::now();
+  RewrittenPtx rewritten = rewrite_ptx(std::move(module), rewrites_, optimization);
+  const Milliseconds rewrite_time = Clock::now() - rewrite_start;
+
+  const ContextScope scope{context_};
+  const Assembly assembly = assemble_ptx(rewritten, job.recipe, arch_, optimization, job.stop);
   // Unoptimised code can exceed a limit that optimised code keeps.
-  if (!assembly && optimization == Optimization::draft) return Next::optimise;
+  if (job.stop.stop_requested() || (!assembly && step == Step::draft)) return std::nullopt;
   append(diagnostics, assembly.diagnostics);
-  if (!assembly) return fail();
+  if (!assembly) return failure(job, std::move(diagnostics));
+
   const auto assembled_at = Clock::now();
-  BuildInfo info{std::move(ptx), assembly.functions, optimization};
-  info.types = types.result(compiled.inputs, diagnostics);
-  if (job.stop.stop_requested()) return Next::stop;
+  BuildInfo info{std::move(rewritten.plain), assembly.functions, optimization};
+  info.types = types.result(diagnostics);
+  if (job.stop.stop_requested()) return std::nullopt;
   const auto load_start = Clock::now();
   const Milliseconds wait_for_types = load_start - assembled_at;
   if (!assembly.from_cache) draft_policy_.assembled(optimization, assembly.time + wait_for_types);
 
   auto build = std::make_unique<Build>(
-      context_, Origin{job.edit, job.recipe.source, std::move(compiled.inputs)}, std::move(info), assembly,
-      std::move(compiled.lowered_names), std::move(guarded));
+      context_, Origin{job.edit, job.recipe.source, std::move(compiled.inputs), version, version},
+      std::move(info), assembly, std::move(compiled.lowered_names), std::move(rewritten.guarded));
   const auto now = Clock::now();
   if (step == Step::after_draft) draft_policy_.draft_held_up_loading(now - load_start);
-  listener.finished({std::move(build),
-                     {.source = job.recipe.source.name(),
-                      .diagnostics = std::move(diagnostics),
-                      .optimization = optimization,
-                      .from_cache = compiled.from_cache && assembly.from_cache,
-                      .times = {compiled.times.total() + wait_for_types, guard_time + assembly.time,
-                                now - load_start, now - job.requested}}});
-  return Next::optimise;
-}
-
-Assembly Pipeline::assemble(const Job& job, Optimization optimization, const std::string& ptx) const {
-  // Code for sm_90a and its kin assembles only for that very name.
-  const std::string& compiled_for = job.recipe.options.arch;
-  // For the driver's assembler, where there is no other.
-  const ContextScope scope{context_};
-  return cuglow::assemble(ptx,
-                          {.arch = compiled_for.starts_with(arch_) ? compiled_for : arch_,
-                           .optimization = optimization,
-                           .name = ptx_name(job.recipe.source) + (guards_ ? ", guarded" : ""),
-                           .max_registers = register_limit(job.recipe, optimization),
-                           .use_cache = job.recipe.options.use_cache},
-                          job.stop);
+  return Result{std::move(build),
+                {.source = job.recipe.source.name(),
+                 .diagnostics = std::move(diagnostics),
+                 .optimization = optimization,
+                 .from_cache = compiled.from_cache && assembly.from_cache,
+                 .times = {compiled.times.total() + wait_for_types, rewrite_time + assembly.time,
+                           now - load_start, now - job.requested}}};
 }
 
 }  // namespace cuglow::detail

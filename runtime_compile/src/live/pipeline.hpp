@@ -5,6 +5,7 @@
 #include <memory>
 #include <stop_token>
 
+#include "compiler/program_compiler.hpp"
 #include "live/build.hpp"
 #include "live/draft_policy.hpp"
 #include "live/type_finder.hpp"
@@ -13,35 +14,32 @@ namespace cuglow::detail {
 
 using Clock = std::chrono::steady_clock;
 
-/// What to build.
-struct Recipe {
-  Source source;
-  CompileOptions options;
-  /// For the assembler; 0 is no limit.
-  int max_registers = 0;
-  /// The Builder adds those that the source can instantiate to the name expressions.
-  std::vector<std::string> optional_instances{};
-};
-
 struct Job {
   Edit edit;
   Recipe recipe;
   Clock::time_point requested;
   /// Set when a newer edit has overtaken this one.
   std::stop_token stop;
+  /// What was running when the job started, if that is the optimised build of a mixed source.
+  std::shared_ptr<const MixedVersion> running{};
 };
 
-/// What messages call a source's PTX.
-std::string ptx_name(const Source& source);
+/// An edit that needs no build, because `running` has its device code already.
+struct HostEdit {
+  std::shared_ptr<const MixedVersion> running;
+  std::shared_ptr<const MixedVersion> edited;
+  std::vector<InputFile> inputs;
+};
 
 /// A build, or a report of why there is none.
 struct Result {
   std::unique_ptr<Build> build;
   Reload report;
+  std::optional<HostEdit> host_edit{};
 };
 
-/// Takes a job from source to loaded module: as a draft where that pays, then optimised.
-/// Several threads may run jobs at once.
+/// Takes a job through the stages: as a draft where that pays, then optimised. Both are made from one reading
+/// of the files. Several threads may run jobs at once.
 class Pipeline {
  public:
   struct Listener {
@@ -57,20 +55,18 @@ class Pipeline {
 
  private:
   enum class Step { draft, after_draft, only };
-  enum class Next { stop, optimise };
 
-  Compilation compile(const Job& job, Optimization optimization);
-  Next attempt(const Job& job, Step step, Compilation compiled, const TypeFinder::Search& types,
-               const Listener& listener);
-  [[nodiscard]] Assembly assemble(const Job& job, Optimization optimization, const std::string& ptx) const;
+  compiler::Compiled compile(const Job& job, const Source& snapshot, Optimization optimization);
+  /// The stages after the compiler. Empty if the job was overtaken, or for a draft that does not assemble.
+  std::optional<Result> finish(const Job& job, Step step, compiler::Compiled compiled,
+                               const TypeFinder::Search& types);
 
   ContextRef context_;
   std::string arch_;
   bool drafts_;
-  std::optional<GuardOptions> guards_;
-  bool placeable_;
+  Rewrites rewrites_;
   decltype(LiveOptions::check) check_;
-  Compiler compiler_;
+  compiler::ProgramCompiler compiler_;
   TypeFinder type_finder_;
   DraftPolicy draft_policy_;
 };

@@ -180,6 +180,7 @@ void Program::apply_finished() {
 
 std::optional<Reload> Program::apply(Result result) {
   started_ = true;
+  if (result.host_edit) return apply_host_edit(std::move(*result.host_edit), std::move(result.report));
   if (!result.build) return failure(std::move(result.report.diagnostics));
   if (result.build->origin.edit == faulty_) {
     builder_.retire(std::move(result.build));
@@ -192,6 +193,7 @@ std::optional<Reload> Program::apply(Result result) {
   if (objections.empty()) {
     Reload& report = result.report;
     report.replaces_draft = running_ && running_->origin.edit == result.build->origin.edit;
+    report.host_code_changed = changes_host_code(result.build->origin.latest.get());
     report.variables = swap_in(result.build, kernels);
     report.outcome = Reload::Outcome::swapped;
     report.running = true;
@@ -204,6 +206,27 @@ std::optional<Reload> Program::apply(Result result) {
   Reload report = failure(std::move(objections));
   report.layout_changes = std::move(result.report.layout_changes);
   return report;
+}
+
+std::optional<Reload> Program::apply_host_edit(HostEdit edit, Reload report) {
+  // Another build has been swapped in since the edit was compared with the running one.
+  if (!running() || running_->origin.latest != edit.running) {
+    builder_.request();
+    return std::nullopt;
+  }
+  report.host_code_changed = changes_host_code(edit.edited.get());
+  Origin& origin = running_->origin;
+  origin.source = source_;
+  origin.inputs = running_->info.inputs = std::move(edit.inputs);
+  origin.latest = std::move(edit.edited);
+  builder_.set_running(origin.latest);
+  return report;
+}
+
+bool Program::changes_host_code(const MixedVersion* version) {
+  const auto before =
+      std::exchange(host_code_, version ? std::optional{version->fingerprint.host} : std::nullopt);
+  return before && host_code_ && before != host_code_;
 }
 
 void Program::check_layouts(const Build& build, const std::vector<const LoadedKernel*>& kernels,
@@ -261,6 +284,8 @@ std::vector<VariableFate> Program::swap_in(std::unique_ptr<Build>& next,
 
   for (std::size_t index = 0; index < kernels.size(); ++index) bindings_[index]->kernel = kernels[index];
   std::unique_ptr<Build> previous = std::exchange(running_, std::move(next));
+  // An edit cancels the optimised build of a draft, so it must be built whatever it changes.
+  builder_.set_running(running_->info.optimization == Optimization::full ? running_->origin.latest : nullptr);
   if (std::exchange(is_paused_, false) || !previous || !previous->guard) {
     builder_.retire(std::move(previous));
   } else {

@@ -61,6 +61,9 @@ class Program {
   void catch_up();
   void apply_finished();
   std::optional<Reload> apply(Result result);
+  std::optional<Reload> apply_host_edit(HostEdit edit, Reload report);
+  /// Compares with the version that the last call was given.
+  bool changes_host_code(const MixedVersion* version);
   [[nodiscard]] std::vector<Diagnostic> objections_to(const Build& build,
                                                       std::vector<const LoadedKernel*>& kernels) const;
   /// Adds what `build` lays out differently to `report`, and to `objections` if the host refuses that.
@@ -81,6 +84,7 @@ class Program {
   std::deque<Reload> news_;
   bool started_ = false;
   Edit refused_ = 0;
+  std::optional<std::uint64_t> host_code_;
   /// The last edit that the guard stopped. Its optimised build is not swapped in.
   Edit faulty_ = 0;
   bool is_paused_ = false;

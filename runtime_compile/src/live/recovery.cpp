@@ -28,6 +28,8 @@ std::string compiled_text(const Origin& origin, const std::filesystem::path& fil
 /// Line information has full paths, and diagnostics name the source as the host did.
 Diagnostic diagnostic_for(const Origin& origin, ptx::Fault fault) {
   const Source& source = origin.source;
+  if (origin.latest != origin.compiled)
+    fault.place.line = moved_line(*origin.compiled, *origin.latest, fault.place.file, fault.place.line);
   const auto file = fault.place.file.empty() && source.is_ptx()
                         ? source.path().lexically_normal()
                         : std::filesystem::path{fault.place.file}.lexically_normal();
@@ -86,6 +88,7 @@ void Program::recover(Reload& report) {
   faulty_ = running_->origin.edit;
   // Should going back fail, nothing more is launched.
   is_paused_ = true;
+  builder_.set_running(nullptr);
   for (Binding* binding : bindings_) binding->kernel = nullptr;
   report.recovery = Reload::Recovery::paused;
   report.running = false;

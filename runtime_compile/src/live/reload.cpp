@@ -8,6 +8,7 @@ namespace cuglow {
 namespace {
 
 std::string summary(const Reload& reload) {
+  if (reload.outcome == Reload::Outcome::unchanged) return "no device code changed, so nothing was swapped";
   if (!reload.swapped()) return reload.running ? "the last good build keeps running" : "nothing is running";
   const ReloadTimes& times = reload.times;
   const char* const what = reload.replaces_draft                        ? "optimised"
@@ -55,6 +56,7 @@ std::string to_string(const Reload& reload) {
   std::string text;
   for (const Diagnostic& diagnostic : reload.diagnostics) text += to_string_with_source(diagnostic) + '\n';
   text += reload.source + ": " + summary(reload);
+  if (reload.host_code_changed) text += "; the edit to host code takes effect when the host is rebuilt";
   for (const auto& [name, reason] : reload.variables) {
     if (reason == VariableFate::Reason::kept || reason == VariableFate::Reason::added) continue;
     text += fmt::format("; '{}' starts afresh, as {}", name, to_string(reason));

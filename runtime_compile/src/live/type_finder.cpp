@@ -1,32 +1,17 @@
 #include "live/type_finder.hpp"
 
 #include <algorithm>
-#include <map>
 
 namespace cuglow::detail {
-namespace {
-
-bool read_the_same_text(const std::vector<InputFile>& first, const std::vector<InputFile>& second) {
-  std::map<std::string_view, std::optional<ContentHash>> hashes;
-  for (const InputFile& file : first) hashes[file.path.native()] = file.hash;
-  return std::ranges::all_of(second, [&](const InputFile& file) {
-    const auto found = hashes.find(file.path.native());
-    return found == hashes.end() || found->second == file.hash;
-  });
-}
-
-}  // namespace
-
 TypeFinder::Search TypeFinder::start(const Source& source, const CompileOptions& options, bool precompile,
                                      const std::stop_token& stop) {
   Search search;
   if (policy_ == ChangedLayout::ignore) return search;
   search.policy_ = policy_;
-  search.reflect_ = [this, source, options, precompile, stop] {
+  search.found_ = std::async(std::launch::async, [this, source, options, precompile, stop] {
     if (precompile && !is_warm_) warm_up(source, options, stop);
     return reflector_.reflect(source, options, stop);
-  };
-  search.found_ = std::async(std::launch::async, search.reflect_);
+  });
   return search;
 }
 
@@ -37,10 +22,9 @@ void TypeFinder::warm_up(const Source& source, const CompileOptions& options, co
 }
 
 std::shared_ptr<const ptx::Reflection> TypeFinder::Search::result(
-    const std::vector<InputFile>& inputs, std::vector<Diagnostic>& diagnostics) const {
+    std::vector<Diagnostic>& diagnostics) const {
   if (policy_ == ChangedLayout::ignore) return nullptr;
-  // A file may have been saved just between the two compiles' readings of it.
-  const Reflected found = read_the_same_text(found_.get().inputs, inputs) ? found_.get() : reflect_();
+  const Reflected& found = found_.get();
   const Severity severity = policy_ == ChangedLayout::refuse ? Severity::warning : Severity::note;
   const auto error = std::ranges::find(found.diagnostics, Severity::error, &Diagnostic::severity);
   if (error != found.diagnostics.end()) {

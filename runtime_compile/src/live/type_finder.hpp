@@ -15,21 +15,19 @@ class TypeFinder {
   /// The types of one edit, on their way. Destroying it waits for them.
   class Search {
    public:
-    /// Waits for the types of a compile that read `inputs`. If there are none, it may add the reason to
-    /// `diagnostics`.
-    std::shared_ptr<const ptx::Reflection> result(const std::vector<InputFile>& inputs,
-                                                  std::vector<Diagnostic>& diagnostics) const;
+    /// Waits for the types. If there are none, it may add the reason to `diagnostics`.
+    std::shared_ptr<const ptx::Reflection> result(std::vector<Diagnostic>& diagnostics) const;
 
    private:
     friend class TypeFinder;
     ChangedLayout policy_ = ChangedLayout::ignore;
-    std::function<Reflected()> reflect_;
     std::shared_future<Reflected> found_;
   };
 
   explicit TypeFinder(ChangedLayout policy) : policy_(policy) {}
 
-  /// `precompile` says that the build precompiles its headers, so this search has the time to do so too.
+  /// `source` is frozen, so the types are those of the very text that is built. `precompile` says that the
+  /// build precompiles its headers, so this search has the time to do so too.
   [[nodiscard]] Search start(const Source& source, const CompileOptions& options, bool precompile,
                              const std::stop_token& stop);
   void warm_up(const Source& source, const CompileOptions& options, const std::stop_token& stop);

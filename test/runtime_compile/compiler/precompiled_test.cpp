@@ -17,8 +17,9 @@ const std::map<std::string, std::string> headers{
     {"unguarded.h", "#include <cstdint>\n"}};
 
 std::string prelude_of(const std::string& text, const std::set<std::string>& edited = {}) {
-  const CompileOptions options{.headers = headers};
-  const compiler::Snapshot snapshot{Source::memory("k.cu", ""), text, options, {}};
+  const compiler::SettledOptions options{{.headers = headers}};
+  const compiler::Snapshot snapshot{Source::memory("k.cu", ""), text, options,
+                                    std::make_shared<compiler::FileStore>()};
   const std::string prelude = compiler::plan_prelude(snapshot, edited).text;
   return prelude.substr(0, prelude.find("#pragma nv_hdrstop"));
 }

@@ -90,27 +90,9 @@ TEST_CASE("the small floats compile where no name shows that they are needed") {
   CHECK_CONTAINS(outcome(compile_text(text)), "bytes = 1; ");
 }
 
-TEST_CASE("a toolkit header that needs the host's library says so") {
-  SKIP_UNLESS(toolkit_has("thrust/complex.h"), "needs Thrust");
-  const Compilation compiled = compile_text("#include <thrust/complex.h>");
-  SKIP_UNLESS(!compiled, "this Thrust compiles under NVRTC");
-  CHECK_CONTAINS(outcome(compiled), "NVRTC cannot compile it. In a kernel, use cuda::std");
-}
-
 TEST_CASE("code written for NVRTC may define what nvcc would have") {
   const Compilation compiled = compile_text(
       "#define M_PI 3.0f\n#define INFINITY 1e30f\ntypedef unsigned int uint;\n__device__ int pi = M_PI;");
   CHECK(outcome(compiled) == "pi = 3; ");
   CHECK(compiled.diagnostics.empty());
-}
-
-TEST_CASE("host code is refused with what to do instead") {
-  CHECK_CONTAINS(outcome(compile_text("#include <vector>")),
-                 "kernel.cu:1:10: error: <vector> is for host code");
-  CHECK_CONTAINS(outcome(compile_text("#include <iostream>")), "use printf");
-  CHECK_CONTAINS(outcome(compile_text("__host__ void f() {}")), "#ifndef __CUDACC_RTC__");
-  const std::string launch = "__global__ void k() {}\nint main() { k<<<1, 1>>>(); }\n";
-  CHECK_CONTAINS(outcome(compile_text(launch)),
-                 "kernel.cu:2:14: error: a <<<>>> launch cannot be compiled here");
-  CHECK(compile_text("#ifndef __CUDACC_RTC__\n#include <vector>\n" + launch + "#endif"));
 }

@@ -4,6 +4,7 @@ cuglow_add_test_suite(live ON_GPU
     draft_policy_test.cpp
     kernels_test.cpp
     layout_test.cpp
+    mixed_test.cpp
     placement_test.cpp
     reload_test.cpp
     saves_test.cpp

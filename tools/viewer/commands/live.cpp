@@ -96,6 +96,10 @@ class Workbench {
       tell(to_string(*news));
       notices_.show(*news);
       any = true;
+      if (news->outcome == Reload::Outcome::unchanged) {
+        is_broken_ = false;
+        continue;
+      }
       is_stale_ |= news->outcome != Reload::Outcome::failed;
       if (is_stale_) rest_ends_ = {};
       if (news->outcome == Reload::Outcome::interrupted) continue;

@@ -45,7 +45,7 @@ std::optional<Reload> Scene::wait() { return stopped_ ? poll() : follow(program_
 
 std::optional<Reload> Scene::follow(std::optional<Reload> news) {
   if (!news) return news;
-  if (news->outcome == Reload::Outcome::failed) {
+  if (news->outcome == Reload::Outcome::failed || news->outcome == Reload::Outcome::unchanged) {
     news->running = running();
     return news;
   }

@@ -21,7 +21,7 @@ constexpr ImGuiWindowFlags bare = ImGuiWindowFlags_NoTitleBar | ImGuiWindowFlags
                                   ImGuiWindowFlags_NoFocusOnAppearing;
 
 std::string verdict_on(const Reload& news) {
-  if (news.swapped()) return "";
+  if (news.swapped() || news.outcome == Reload::Outcome::unchanged) return "";
   const char* const what = news.faulted() ? "The guard stopped a kernel." : "This save cannot run.";
   return fmt::format("{} {}", what, news.running ? "The last good build is drawing." : "Mend it and save.");
 }

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cuglow/compiler.hpp>
+
+#include <chrono>
+#include <utility>
+
+namespace cuglow::compiler {
+
+class Stopwatch {
+ public:
+  Milliseconds lap() {
+    const auto now = std::chrono::steady_clock::now();
+    return now - std::exchange(last_, now);
+  }
+
+ private:
+  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace cuglow::compiler

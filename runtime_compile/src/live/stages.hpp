@@ -1,0 +1,52 @@
+#pragma once
+
+// The stages of a build, in order. Each is a function from values to values, and none reads a file:
+//
+//   Source::frozen -> ProgramCompiler (source rewrites, PTX for each file, link) -> read_ptx -> rewrite_ptx
+//   -> assemble_ptx -> Build (load) -> Program (swap)
+
+#include <cuglow/assembler.hpp>
+#include <cuglow/live_program.hpp>
+
+#include <optional>
+#include <string>
+
+namespace cuglow::detail {
+
+/// What to build.
+struct Recipe {
+  Source source;
+  CompileOptions options;
+  /// For the assembler; 0 is no limit.
+  int max_registers = 0;
+  /// The Builder adds those that the source can instantiate to the name expressions.
+  std::vector<std::string> optional_instances{};
+};
+
+/// What messages call a source's PTX.
+std::string ptx_name(const Source& source);
+
+/// The module as the host's check sees it. Throws ptx::ParseError.
+ptx::Module read_ptx(std::string text);
+
+struct Rewrites {
+  std::optional<GuardOptions> guard{};
+  bool makes_variables_placeable = false;
+};
+
+struct RewrittenPtx {
+  /// Without the guard, for BuildInfo.
+  ptx::Module plain;
+  /// For the assembler.
+  std::string text;
+  /// Its text has been moved out.
+  std::optional<ptx::GuardedModule> guarded{};
+};
+
+RewrittenPtx rewrite_ptx(ptx::Module module, const Rewrites& rewrites, Optimization optimization);
+
+/// `device_arch` is such as "sm_90". If the driver has to assemble, it does so in the current context.
+Assembly assemble_ptx(const RewrittenPtx& ptx, const Recipe& recipe, const std::string& device_arch,
+                      Optimization optimization, const std::stop_token& stop);
+
+}  // namespace cuglow::detail

@@ -1,0 +1,104 @@
+// Declarations from the standard library that only mixed files get, each when its name is used. One that is
+// inside a further namespace needs the header of that name. They name each other with std::.
+//
+// A host's class is here so that a struct which holds one has the layout that nvcc gives it. Each has the size
+// that libstdc++ gives it on 64-bit Linux, and nothing that device code could run.
+
+typedef struct _IO_FILE FILE;
+typedef long time_t;
+typedef long ssize_t;
+typedef long off_t;
+typedef unsigned char u_char;
+typedef unsigned short u_short;
+typedef unsigned int u_int;
+typedef unsigned long u_long;
+
+namespace std {
+
+template <class> struct allocator {};
+template <class> struct char_traits;
+template <class> struct hash {};
+template <class> struct default_delete {};
+template <class Char, class = std::char_traits<Char>> class basic_ostream;
+template <class Char, class = std::char_traits<Char>> class basic_istream;
+using ostream = std::basic_ostream<char>;
+using istream = std::basic_istream<char>;
+struct exception { virtual ~exception() {} virtual const char* what() const noexcept { return nullptr; } };
+struct nothrow_t {};
+
+template <class Char, class...> class basic_string { void* bytes[4]; public: basic_string(); basic_string(const Char*); };
+using string = std::basic_string<char>;
+using wstring = std::basic_string<wchar_t>;
+class string_view { void* bytes[2]; };
+
+template <class T, class = std::allocator<T>>
+class vector {
+  void* bytes[3];
+ public:
+  using value_type = T;
+  using size_type = size_t;
+  using iterator = T*;
+  using const_iterator = const T*;
+  size_t size() const;
+  T* data();
+  const T* data() const;
+  T& operator[](size_t);
+  const T& operator[](size_t) const;
+};
+template <class Allocator> class vector<bool, Allocator> { void* bytes[5]; };
+template <class...> class list { void* bytes[3]; };
+template <class...> class deque { void* bytes[10]; };
+template <class> class queue { void* bytes[10]; };
+template <class> class stack { void* bytes[10]; };
+template <class, class> class map { void* bytes[6]; };
+template <class, class> class multimap { void* bytes[6]; };
+template <class> class set { void* bytes[6]; };
+template <class, class> class unordered_map { void* bytes[7]; };
+template <class> class unordered_set { void* bytes[7]; };
+
+template <class T, class Deleter = std::default_delete<T>>
+class unique_ptr {
+  void* bytes[__is_empty(Deleter) ? 1 : 1 + (sizeof(Deleter) + 7) / 8];
+ public:
+  T* get() const;
+};
+template <class T> class shared_ptr { void* bytes[2]; public: T* get() const; };
+template <class> class weak_ptr { void* bytes[2]; };
+template <class> class function { void* bytes[4]; };
+class thread { void* bytes[1]; };
+class mutex { void* bytes[sizeof(wchar_t) == 4 && wchar_t(-1) > 0 ? 6 : 5]; };
+class condition_variable { void* bytes[6]; };
+class mt19937 { void* bytes[625]; };
+
+namespace iterator {
+using ::cuda::std::input_iterator_tag;
+using ::cuda::std::output_iterator_tag;
+using ::cuda::std::forward_iterator_tag;
+using ::cuda::std::bidirectional_iterator_tag;
+using ::cuda::std::random_access_iterator_tag;
+}  // namespace iterator
+
+namespace limits {
+using ::cuda::std::float_denorm_style;
+using ::cuda::std::denorm_present;
+using ::cuda::std::denorm_absent;
+}  // namespace limits
+
+namespace tuple {
+using ::cuda::std::tuple_size;
+using ::cuda::std::tuple_element;
+}  // namespace tuple
+
+namespace type_traits {
+using ::cuda::std::aligned_storage;
+using ::cuda::std::is_pod;
+template <class> struct result_of;
+template <class Function, class... Arguments>
+struct result_of<Function(Arguments...)> { using type = decltype(std::declval<Function>()(std::declval<Arguments>()...)); };
+}  // namespace type_traits
+
+namespace utility {
+template <class T> constexpr T* addressof(T& value) { return __builtin_addressof(value); }
+}  // namespace utility
+
+}  // namespace std

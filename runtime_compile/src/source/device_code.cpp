@@ -1,0 +1,261 @@
+#include "source/device_code.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace cuglow::source {
+namespace {
+
+/// Putting a token back at its column costs a line of text, so it is not done without bound.
+constexpr std::uint32_t max_kept_column = 512;
+constexpr int max_kept_macro_tokens = 48;
+constexpr std::uint32_t max_blank_lines = 8;
+
+std::string quoted_file_name(std::string_view name) {
+  std::string quoted = "\"";
+  for (const char letter : name) {
+    const auto byte = static_cast<unsigned char>(letter);
+    quoted += byte < ' ' || byte > '~' || letter == '"' || letter == '\\' ? fmt::format("\\{:03o}", byte)
+                                                                          : std::string{letter};
+  }
+  return quoted + '"';
+}
+
+bool is_bracket_or_separator(char letter) {
+  return std::string_view{"()[]{},;"}.find(letter) != std::string_view::npos;
+}
+
+/// Lays tokens out as text.
+class Page {
+ public:
+  /// Returns the column that the token was given.
+  std::uint32_t put(const Token& token) {
+    const bool is_same_place =
+        last_ && last_->file == token.file && last_->line == token.line && last_->column == token.column;
+    run_ = is_same_place ? run_ + 1 : 0;
+    if (token.kind == Token::Kind::pragma) {
+      start_line(token);
+      put_line(fmt::format("#pragma {}", token.text));
+      return 1;
+    }
+    if (!token.joins_previous) move_to(token);
+    const std::uint32_t column = column_;
+    text += token.text;
+    column_ += static_cast<std::uint32_t>(token.text.size());
+    if (token.kind == Token::Kind::literal && token.text.find('\n') != std::string_view::npos)
+      file_ = nullptr;
+    last_ = &token;
+    return column;
+  }
+
+  /// Text that stands for no token, and that does not care where it is.
+  void put_text(std::string_view words) {
+    text += words;
+    column_ += static_cast<std::uint32_t>(words.size());
+    last_ = nullptr;
+  }
+
+  void put_line(std::string_view line) {
+    if (!text.empty() && !text.ends_with('\n')) text += '\n';
+    text.append(line) += '\n';
+    break_off();
+  }
+
+  /// The next token says afresh where it is.
+  void break_off() {
+    file_ = nullptr;
+    last_ = nullptr;
+  }
+
+  std::string text;
+
+ private:
+  void start_line(const Token& token) {
+    if (file_ == token.file && token.line > line_ && token.line - line_ <= max_blank_lines) {
+      text.append(token.line - line_, '\n');
+    } else {
+      text += fmt::format("\n#line {} {}\n", token.line,
+                          file_ == token.file ? "" : quoted_file_name(token.file->name));
+    }
+    file_ = token.file;
+    line_ = token.line;
+    column_ = 1;
+  }
+
+  [[nodiscard]] bool would_merge(const Token& token) const {
+    if (!last_) return column_ > 1;
+    if (is_bracket_or_separator(last_->text.back()) || is_bracket_or_separator(token.text.front()))
+      return false;
+    if (last_->text.data() + last_->text.size() == token.text.data()) return false;
+    const auto is_word = [](const Token& one) { return one.kind != Token::Kind::punctuation; };
+    return is_word(*last_) == is_word(token) || last_->kind == Token::Kind::number ||
+           token.kind == Token::Kind::number;
+  }
+
+  void move_to(const Token& token) {
+    const bool keeps_column =
+        token.is_users() && token.column <= max_kept_column && run_ < max_kept_macro_tokens;
+    const std::uint32_t earliest = column_ + (would_merge(token) ? 1 : 0);
+    const bool needs_line =
+        file_ != token.file || line_ != token.line || (keeps_column && earliest > token.column);
+    if (needs_line) start_line(token);
+    const std::uint32_t column = keeps_column ? token.column : needs_line ? 1 : earliest;
+    text.append(column - column_, ' ');
+    column_ = column;
+  }
+
+  const File* file_ = nullptr;
+  std::uint32_t line_ = 0;
+  std::uint32_t column_ = 1;
+  const Token* last_ = nullptr;
+  /// How many tokens in a row have had the same place, as those of one macro do.
+  int run_ = 0;
+};
+
+class DeviceCodeWriter {
+ public:
+  DeviceCodeWriter(const Tree& tree, const Selection& selection, const Twins& twins)
+      : tree_{tree}, syntax_{tree.syntax()}, fates_{selection.fates}, twins_{twins} {}
+
+  DeviceCode run(std::string opening) {
+    page_.text = std::move(opening);
+    const Index split = end_of_libraries();
+    write_all(0, split);
+    page_.put_line("");
+    code_.opening = std::exchange(page_.text, {});
+    if (!twins_.after.empty()) page_.put_line(twin_prelude);
+    write_all(split, tree_.size());
+    page_.put_line("");
+    code_.rest = std::move(page_.text);
+    return std::move(code_);
+  }
+
+ private:
+  /// The top-level declaration after the last of a library's, short of any function in the source itself.
+  [[nodiscard]] Index end_of_libraries() const {
+    Index split = 0;
+    for (Index top = 0; top < tree_.size(); top = tree_[top].members_end) {
+      bool has_library_code = false;
+      for (Index index = top; index < tree_[top].members_end; ++index) {
+        const Declaration& declaration = tree_[index];
+        if (twins_.after.contains(index)) return split;
+        if (fates_[index] == Fate::left_out || declaration.kind == Declaration::Kind::scope) continue;
+        if (tree_.is_in_main_file(declaration) && declaration.is_function()) return split;
+        has_library_code |= !tree_.is_users(declaration);
+      }
+      if (has_library_code) split = tree_[top].members_end;
+    }
+    return split;
+  }
+
+  void write_all(Index first, Index end) {
+    for (Index index = first; index < end; index = tree_[index].members_end) {
+      const Declaration& declaration = tree_[index];
+      const bool moves = fates_[index] != Fate::left_out && declaration.is_specialisation &&
+                         extends_std(tree_, declaration) && is_from_libcudacxx(declaration.name());
+      if (moves) page_.put_text(" } namespace cuda { namespace std { ");
+      if (fates_[index] != Fate::left_out) write(index);
+      if (moves) page_.put_text(" } } namespace std { ");
+      write_twin(index);
+    }
+  }
+
+  void write(Index index) {
+    const Declaration& declaration = tree_[index];
+    const Fate fate = fates_[index];
+    if (fate != Fate::whole) return write_signature(index, fate);
+    // NVRTC, unlike nvcc, does not look into inline namespaces for `friend class a::B;`, but does for `friend
+    // a::B;`.
+    if (declaration.kind == Declaration::Kind::type && declaration.is_friend && declaration.owner != 0 &&
+        !declaration.is_template)
+      return put(declaration.all, index, " class struct ");
+    if (declaration.kind != Declaration::Kind::scope && declaration.kind != Declaration::Kind::record) {
+      const bool is_hosts_prototype = declaration.is_function() && declaration.body.empty() &&
+                                      !declaration.is_assigned &&
+                                      !tree_.has_device_function(declaration.name());
+      return put(declaration.all, index,
+                 is_hosts_prototype && !restores(declaration) ? linkage_words(declaration) : " ");
+    }
+    put({declaration.all.begin, syntax_.partner(declaration.body.end - 1) + 1}, index);
+    write_all(index + 1, declaration.members_end);
+    put({declaration.body.end - 1, declaration.all.end}, index);
+  }
+
+  /// Whether some declaration of this function has kept its body.
+  [[nodiscard]] bool restores(const Declaration& function) const {
+    const std::span<const Index> all = tree_.named(function.name());
+    return !tree_.is_member(function) && all.size() < max_depth && std::ranges::any_of(all, [&](Index other) {
+      return fates_[other] == Fate::whole && !tree_[other].body.empty();
+    });
+  }
+
+  /// NVRTC refuses a static or inline function that has no body, even if no kernel comes to call it.
+  [[nodiscard]] std::string_view linkage_words(const Declaration& function) const {
+    return tree_.is_member(function) ? " inline __inline__ __inline __forceinline__ "
+                                     : " inline __inline__ __inline __forceinline__ static ";
+  }
+
+  void write_signature(Index index, Fate fate) {
+    const Declaration& declaration = tree_[index];
+    const Range signature{declaration.all.begin,
+                          declaration.body.empty() ? declaration.all.end - 1 : declaration.body.begin};
+    put(signature, index,
+        !declaration.is_function() ? " final "
+        : fate == Fate::trapping   ? " "
+                                   : linkage_words(declaration));
+    if (fate == Fate::trapping) {
+      page_.put_text(" { for (;;) __trap(); }");
+    } else {
+      put({declaration.body.end, declaration.all.end}, index);
+      page_.put_text(";");
+    }
+  }
+
+  void put(Range range, Index declaration, std::string_view words_to_leave_out = " ") {
+    for (Index index = range.begin; index < range.end; ++index) {
+      const Token& token = syntax_[index];
+      // Every function is compiled for the device, and NVRTC refuses one that is only for the host.
+      if (token.is("__host__") || (token.is_identifier() && is_listed(token.text, words_to_leave_out)))
+        continue;
+      code_.tokens.push_back({index, declaration, page_.put(token)});
+    }
+  }
+
+  void write_twin(Index index) {
+    const auto twin = twins_.after.find(index);
+    if (twin == twins_.after.end()) return;
+    std::string text = fmt::format("#line {} \"{}\"", code_.twin_lines.size() + 1, twins_file);
+    for (const TwinLine& line : twin->second) {
+      code_.twin_lines.push_back(&line);
+      text += '\n';
+      for (const Token& token : line.tokens) {
+        if (token.text.find('\n') != std::string_view::npos) {
+          text += " \"\"";
+        } else if (!token.is("__host__")) {
+          text.append(token.joins_previous ? "" : " ").append(token.text);
+        }
+      }
+    }
+    page_.put_line(text);
+  }
+
+  const Tree& tree_;
+  const Syntax& syntax_;
+  const std::vector<Fate>& fates_;
+  const Twins& twins_;
+  Page page_;
+  DeviceCode code_;
+};
+
+}  // namespace
+
+DeviceCode write_device_code(const Unit& unit, const Tree& tree, const Selection& selection,
+                             const Twins& twins) {
+  std::string opening;
+  for (const std::string& directive : unit.passed_on) opening += directive + '\n';
+  const StandardText standard = declare(selection.standard_names);
+  return DeviceCodeWriter{tree, selection, twins}.run(opening + standard.includes + standard.declarations);
+}
+
+}  // namespace cuglow::source

@@ -1,0 +1,223 @@
+#include "source/messages.hpp"
+
+#include <fmt/core.h>
+
+#include "compiler/text.hpp"
+#include "source/repair.hpp"
+#include "source/symbols.hpp"
+
+namespace cuglow::source {
+namespace {
+
+constexpr std::string_view host_functions =
+    " FILE abort atexit atof atoi atol calloc clock_gettime drand48 errno exit fclose fflush fgets fopen "
+    "fprintf fputs "
+    "fread fscanf fseek ftell fwrite getchar getenv perror putchar puts qsort rand realloc scanf snprintf "
+    "sprintf "
+    "srand sscanf stderr stdin stdout strcat strchr strcmp strcpy strncmp strncpy strstr strtod strtol "
+    "system time "
+    "cout cerr endl ";
+
+/// Taking host code away leaves much unused.
+bool is_about_unused_code(const Diagnostic& message) {
+  return compiler::contains(message.message, "never referenced") ||
+         compiler::contains(message.message, "never used");
+}
+
+class Explainer {
+ public:
+  Explainer(const Attempt& attempt, const Decisions& decisions)
+      : attempt_{attempt}, tree_{attempt.tree}, decisions_{decisions} {}
+
+  void add_messages(std::span<const Diagnostic> messages) {
+    for (bool is_dropped = false; const Diagnostic& message : messages) {
+      if (message.severity == Severity::warning) is_dropped = !is_about_device_code(message);
+      if (message.severity == Severity::error) is_dropped = add_causes(message);
+      if (is_dropped) continue;
+      Diagnostic& added = result.messages.emplace_back(attempt_.placed(message));
+      if (added.severity == Severity::error && is_about_host_library(added) &&
+          !compiler::contains(added.message, "\"cuda"))
+        added.message +=
+            ". It is for host code: compute the value on the host and pass it in, or use cuda::std";
+    }
+  }
+
+  void add_launch_notes(std::span<const std::string_view> kernels) {
+    std::set<Name> instantiated;
+    for (const std::string_view symbol : kernels) {
+      for (const Index kernel : functions_of_symbol(tree_, symbol)) instantiated.insert(tree_[kernel].name());
+    }
+    for (const auto& [name, was_left_out] : attempt_.twins.launches) {
+      if (!was_left_out && instantiated.contains(name->name)) continue;
+      add_once(diagnostic_at(
+          *name,
+          fmt::format("cannot tell which instance of {0} this launches. Name it, as in {0}<...>, in "
+                      "CompileOptions::name_expressions or with --instantiate, or instantiate it explicitly",
+                      name->text),
+          Severity::note));
+    }
+  }
+
+  /// Warns of what the user meant for the device and does not get, and of what they get and may not have
+  /// meant.
+  void add_warnings() {
+    for (Index index = 0;
+         index < tree_.size() && !(decisions_.setbacks.empty() && decisions_.restored.empty()); ++index) {
+      const Declaration& declaration = tree_[index];
+      if (!tree_.is_users(declaration)) continue;
+      const Token& place = tree_.place_of(declaration);
+      const bool is_copied = declaration.kind == Declaration::Kind::variable && !declaration.marked_device &&
+                             !tree_.is_member(declaration) && attempt_.source.has_host_code &&
+                             attempt_.selection.fates[index] == Fate::whole && !declaration.is_const &&
+                             !declaration.is_constexpr && place.file->origin == Origin::user;
+      if (is_copied) {
+        add_once(diagnostic_at(
+            place,
+            fmt::format(
+                "device code uses the host variable \"{}\", and gets a copy that the host's writes do not "
+                "reach. Mark it const or __device__, or pass it as an argument",
+                place.text),
+            Severity::warning));
+      }
+      const Setback* setback =
+          declaration.marked_device
+              ? setback_of(tree_.is_member(declaration) && !setback_of(index) ? declaration.parent : index)
+              : nullptr;
+      if (!setback) continue;
+      Diagnostic warning = setback->cause;
+      warning.severity = Severity::warning;
+      warning.message += ". No kernel uses this code, so it is left out";
+      add_once(std::move(warning));
+    }
+  }
+
+  [[nodiscard]] const Setback* setback_of(Index index) const {
+    if (decisions_.setbacks.empty() || attempt_.selection.fates[index] == Fate::whole) return nullptr;
+    const auto found = decisions_.setbacks.find(tree_.key_of(tree_[index]));
+    return found == decisions_.setbacks.end() ? nullptr : &found->second;
+  }
+
+  Explained result;
+
+ private:
+  bool add_once(Diagnostic message) {
+    const bool is_new = said_.insert(to_string(message)).second;
+    if (is_new) result.messages.push_back(std::move(message));
+    return is_new;
+  }
+
+  [[nodiscard]] bool is_about_device_code(const Diagnostic& warning) const {
+    if (warning.file == twins_file) return false;
+    const File* file = attempt_.file_named(warning.file);
+    if (!file) return !warning.file.starts_with("./cuglow-");
+    const std::vector<WrittenToken> tokens = attempt_.tokens_at(warning);
+    if (file->origin == Origin::library || tokens.empty()) return file->origin != Origin::library;
+    const Declaration& declaration = tree_[tokens[0].declaration];
+    if (declaration.is_function() && declaration.body.contains(tokens[0].token)) return true;
+    return declaration.marked_device && !is_about_unused_code(warning);
+  }
+
+  /// If an error follows from a declaration that was given up, reports why it was instead, and returns true.
+  bool add_causes(const Diagnostic& error) {
+    std::vector<Name> names;
+    for (const std::string_view name : quoted_names(error.message)) names.push_back(name_of(name));
+    if (compiler::contains(error.message, "incomplete")) {
+      for (const WrittenToken& written : attempt_.tokens_at({.file = error.file, .line = error.line}))
+        names.push_back(tree_.syntax()[written.token].name);
+    }
+    for (const Name name : names) {
+      for (const Index index : tree_.named(name)) {
+        const Setback* setback = setback_of(index);
+        const bool is_still_declared =
+            tree_[index].is_function() && attempt_.selection.fates[index] != Fate::left_out;
+        if (!setback || (is_still_declared && !compiler::contains(error.message, "not defined"))) continue;
+        result.blames_setback = true;
+        if (!add_once(setback->cause)) return true;
+        Diagnostic use = attempt_.placed(error);
+        use.severity = Severity::note;
+        use.message = fmt::format("device code needs \"{}\" here", tree_.place_of(tree_[index]).text);
+        result.messages.push_back(std::move(use));
+        return true;
+      }
+    }
+    return false;
+  }
+
+  const Attempt& attempt_;
+  const Tree& tree_;
+  const Decisions& decisions_;
+  std::set<std::string> said_;
+};
+
+/// Where device code first names a function, in the user's files if it does there.
+const Token& first_call(const Attempt& attempt, const Declaration& callee) {
+  const Token* best = &attempt.tree.place_of(callee);
+  int best_rank = 0;
+  for (const WrittenToken& written : attempt.code.tokens) {
+    const Token& token = attempt.tree.syntax()[written.token];
+    const Declaration& caller = attempt.tree[written.declaration];
+    if (token.name != callee.name() || !caller.is_function() || !caller.body.contains(written.token))
+      continue;
+    const int rank = 1 + (token.is_users() ? 2 : 0) + (caller.marked_device && !caller.marked_host ? 1 : 0);
+    if (rank > best_rank) std::tie(best, best_rank) = std::pair{&token, rank};
+  }
+  return *best;
+}
+
+}  // namespace
+
+Explained explain(const Attempt& attempt, const Decisions& decisions, std::span<const Diagnostic> messages,
+                  std::span<const std::string_view> kernels) {
+  Explainer explainer{attempt, decisions};
+  const bool has_failed = has_errors(messages);
+  // A note that came later would seem to belong to the warning before it.
+  if (!has_failed) explainer.add_launch_notes(kernels);
+  explainer.add_messages(attempt.source.unit->warnings);
+  explainer.add_messages(messages);
+  if (!has_failed) explainer.add_warnings();
+  return std::move(explainer.result);
+}
+
+std::vector<Diagnostic> explain_missing_body(const Attempt& attempt, const Decisions& decisions,
+                                             std::string_view symbol) {
+  const Tree& tree = attempt.tree;
+  const std::vector<Index> functions = functions_of_symbol(tree, symbol);
+  for (const Index index : functions) {
+    const Setback* setback = Explainer{attempt, decisions}.setback_of(index);
+    if (!setback || tree[index].body.empty()) continue;
+    const Token& call = first_call(attempt, tree[index]);
+    if (tree[index].marked_device || !attempt.source.has_host_code)
+      return {setback->cause,
+              diagnostic_at(call, fmt::format("device code calls \"{}\" here", call.text), Severity::note)};
+    Diagnostic cause = setback->cause;
+    cause.severity = Severity::note;
+    return {
+        diagnostic_at(
+            call, fmt::format(
+                      "device code calls \"{}\", which can run only on the host. Call it before the launch, "
+                      "and pass the result as an argument",
+                      call.text)),
+        std::move(cause)};
+  }
+  const auto is_elsewhere = [&](Index index) {
+    return tree[index].marked_device && tree[index].body.empty();
+  };
+  const auto host = std::ranges::find_if(functions, [&](Index index) { return !tree[index].marked_device; });
+  if (host == functions.end() || std::ranges::any_of(functions, is_elsewhere)) return {};
+  const Token& place = tree.place_of(tree[*host]);
+  return {diagnostic_at(first_call(attempt, tree[*host]),
+                        fmt::format("device code calls the host function \"{}\". {}", place.text,
+                                    place.is_users()
+                                        ? "Mark it __host__ __device__, or pass its result as an argument"
+                                        : "Call it before the launch, and pass the result as an argument")),
+          diagnostic_at(place, "it is declared here", Severity::note)};
+}
+
+bool is_about_host_library(const Diagnostic& message) {
+  const std::vector<std::string_view> names = quoted_names(message.message);
+  if (names.empty() || !is_about_unknown_name(message)) return false;
+  return (names.size() > 1 && names.front() == "std") || is_listed(names.back(), host_functions) ||
+         names.back().starts_with("cuda");
+}
+
+}  // namespace cuglow::source

@@ -1,0 +1,14 @@
+cuglow_add_test_suite(source
+  SOURCES
+    exercise_scanner.cpp
+    like_nvcc_test.cpp
+    link_test.cpp
+    mixed_test.cpp
+    options_test.cpp
+    scanner_test.cpp
+  LIBRARIES cuglow::runtime_compile cuglow_test_host)
+target_include_directories(test-source PRIVATE ${PROJECT_SOURCE_DIR}/runtime_compile/src ../compiler)
+target_compile_definitions(test-source PRIVATE CUGLOW_REFERENCE_NVCC="${CUGLOW_REFERENCE_NVCC}")
+
+add_test(NAME source-on-gpu COMMAND test-source --real-driver [gpu])
+set_tests_properties(source-on-gpu PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
