@@ -54,19 +54,18 @@ std::optional<int> version_of_loaded_driver() {
   }
 }
 
-/// Takes the first library of CUDA `major` if that is given and there is one, or else the first of any.
-SharedLibrary open_first(const std::vector<fs::path>& folders, std::string_view stem,
-                         std::optional<int> major) {
+/// The files to try, in order. Those of CUDA `major` come first, if that is given.
+std::vector<fs::path> library_candidates(const std::vector<fs::path>& folders, std::string_view stem,
+                                         std::optional<int> major) {
   std::vector<std::vector<std::string>> rounds{{".so.13", ".so.12", ".so"}};
   if (major) rounds.insert(rounds.begin(), {fmt::format(".so.{}", *major)});
+  std::vector<fs::path> candidates;
   for (const std::vector<std::string>& suffixes : rounds) {
     for (const fs::path& folder : folders) {
-      for (const std::string& suffix : suffixes) {
-        if (auto library = SharedLibrary::open((folder / stem).string() + suffix)) return library;
-      }
+      for (const std::string& suffix : suffixes) candidates.emplace_back((folder / stem).string() + suffix);
     }
   }
-  return {};
+  return candidates;
 }
 
 SharedLibrary open_nvrtc() {
@@ -80,7 +79,9 @@ SharedLibrary open_nvrtc() {
   // A driver runs code from its own major version of CUDA and from earlier ones, but not from a later one.
   const std::optional<int> driver_version = version_of_loaded_driver();
   const auto needed = driver_version && *driver_version < 13000 ? std::optional{12} : std::nullopt;
-  if (auto library = open_first(library_folders(), "libnvrtc", needed)) return library;
+  for (const fs::path& file : library_candidates(library_folders(), "libnvrtc", needed)) {
+    if (auto library = SharedLibrary::open(file.string())) return library;
+  }
   throw Error{ErrorCode::no_compiler, "loading NVRTC",
               "libnvrtc.so is not under CUDA_HOME, CUDA_PATH, CONDA_PREFIX, /usr/local/cuda or /opt/cuda, "
               "nor on the loader's path",
@@ -179,6 +180,19 @@ Nvrtc load_nvrtc() {
   return api;
 }
 
+JitLink jit_link_at(const fs::path& file) {
+  const fs::path path = real_path(file);
+  return {path, stamp(path)};
+}
+
+std::optional<JitLink> open_jit_link(const fs::path& name) {
+  const SharedLibrary library = SharedLibrary::open(name.string());
+  // The names without a version came after 12.0.
+  if (!library.find<void (*)()>("nvJitLinkCreate") && !library.find<void (*)()>("__nvJitLinkCreate_12_0"))
+    return std::nullopt;
+  return jit_link_at(library.path());
+}
+
 std::optional<JitLink> load_jit_link() {
   std::vector<fs::path> folders = library_folders();
   std::optional<int> major;
@@ -187,28 +201,30 @@ std::optional<JitLink> load_jit_link() {
     folders.insert(folders.begin(), {beside, beside / "../../nvjitlink/lib"});
     major = compiler->info.major;
   }
-  const std::string named = environment("CUGLOW_NVJITLINK_LIBRARY");
-  const SharedLibrary library =
-      named.empty() ? open_first(folders, "libnvJitLink", major) : SharedLibrary::open(named);
-  // The names without a version came after 12.0.
-  if (!library.find<void (*)()>("nvJitLinkCreate") && !library.find<void (*)()>("__nvJitLinkCreate_12_0"))
-    return std::nullopt;
-  const fs::path path = real_path(library.path());
-  return JitLink{path, stamp(path)};
+  if (const std::string named = environment("CUGLOW_NVJITLINK_LIBRARY"); !named.empty())
+    return open_jit_link(named);
+  for (const fs::path& file : library_candidates(folders, "libnvJitLink", major)) {
+    // A file that is found by its path is left for the workers to load. Loading it here would take time, and
+    // would crash a host that exits meanwhile, since the library's exit handlers would run beside its start.
+    std::error_code absent;
+    if (file.has_parent_path() && fs::is_regular_file(file, absent)) return jit_link_at(file);
+    if (auto library = open_jit_link(file)) return library;
+  }
+  return std::nullopt;
 }
+
+}  // namespace
 
 void require_driver_for(const CompilerInfo& info) {
   const std::optional<int> version = version_of_loaded_driver();
   if (!version || *version / 1000 >= info.major) return;
   throw Error{
-      ErrorCode::no_compiler, "arch_for_device",
+      ErrorCode::no_compiler, "loading NVRTC",
       fmt::format("{} is NVRTC {}.{}, whose code cannot run on this driver for CUDA {}.{}",
                   info.library.string(), info.major, info.minor, *version / 1000, *version % 1000 / 10),
       fmt::format("Update the NVIDIA driver{}, or install a CUDA {} toolkit and set CUDA_HOME to it",
                   info.major == 13 ? " to version 580 or later" : "", *version / 1000)};
 }
-
-}  // namespace
 
 const Nvrtc& nvrtc() {
   static const Nvrtc* const api = new Nvrtc{load_nvrtc()};

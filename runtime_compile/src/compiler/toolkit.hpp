@@ -44,4 +44,7 @@ const Nvrtc& nvrtc();
 const Nvrtc* find_nvrtc();
 const JitLink* jit_link();
 
+/// Throws no_compiler if the process has loaded a driver that is too old for this NVRTC's code.
+void require_driver_for(const CompilerInfo& info);
+
 }  // namespace cuglow::compiler

@@ -6,6 +6,7 @@
 #include <iterator>
 #include <utility>
 
+#include "compiler/toolkit.hpp"
 #include "live/layout_check.hpp"
 
 namespace cuglow::detail {
@@ -21,6 +22,9 @@ Recipe first_recipe(const ContextRef& context, Source source, LiveOptions& live)
     const int capability = context.device().compute_capability();
     options.arch = arch_for_device(capability / 10, capability % 10);
   }
+  // This also keeps the builder's thread from loading a library of the toolkit, which it could be doing just
+  // as the host exits.
+  if (compiler::find_nvrtc()) compiler::require_driver_for(compiler_info());
   return {std::move(source), std::move(options)};
 }
 

@@ -190,8 +190,9 @@ TEST_CASE("a device gets its own architecture, or the newest older one") {
 TEST_CASE("NVRTC 13 is refused with a driver for CUDA 12, unless there is also an NVRTC 12") {
   NEEDS_FAKE_DRIVER();
   SKIP_UNLESS(compiler_info().major == 13, "needs NVRTC 13");
-  const auto start = [](const std::string& setting) {
-    return run({.words = {program("worker-host"), "return", data("kernels/tiny.cu")},
+  const std::string mode = GENERATE("return", "for-sm_75");
+  const auto start = [&](const std::string& setting) {
+    return run({.words = {program("worker-host"), mode, data("kernels/tiny.cu")},
                 .environment = {"FAKE_CUDA_VERSION=12080", setting}});
   };
   const Finished refused = start("CUGLOW_NVRTC_LIBRARY=" + compiler_info().library.string());

@@ -1,6 +1,7 @@
 // worker-host MODE FILE [MILLISECONDS]: a host in a process of its own, for the tests of how workers start
 // and end, and of what the host can notice of them.
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <linux/filter.h>
@@ -99,7 +100,15 @@ int main(int argc, char** argv) try {
     start_global_program(source, head_start);
     std::thread{[] { std::exit(EXIT_SUCCESS); }}.join();
   }
+  if (mode == "for-sm_75") {
+    const Context gpu = Context::primary();
+    LiveProgram{gpu, source, {.compile = {.arch = "sm_75"}}}.wait();
+  }
   if (mode == "signals") mind_own_business(source);
+  if (mode == "libraries") {
+    say(build(source));
+    say(dlopen(compiler_info().assembler_library.c_str(), RTLD_NOW | RTLD_NOLOAD) ? "nvJitLink" : "none");
+  }
   if (mode == "fork") build_on_both_sides_of_a_fork(source);
   if (mode == "sandboxed") forbid_programs();
   if (mode == "sandboxed" || mode == "build") {

@@ -201,6 +201,13 @@ TEST_CASE("a host gets no child and no signal, and its pipes and its Ctrl+C stay
   CHECK(run_host("signals").out == "built\nbuilt\nchildren=false signals=0 blocked=false pipe_closed=true\n");
 }
 
+TEST_CASE("a host does not load nvJitLink, whose start would race with its exit") {
+  SKIP_UNLESS(compiler_info().assembler_library.parent_path() == compiler_info().library.parent_path(),
+              "needs nvJitLink beside NVRTC");
+  CHECK(run_host("libraries").out == "built\nnone\n");
+  CHECK(run_host("libraries", {"CUGLOW_IN_PROCESS=1"}).out == "built\nnvJitLink\n");
+}
+
 TEST_CASE("both sides of a fork can compile") {
   CHECK(run_host("fork").out == "built\nbuilt\nbuilt\nbuilt\n");
 }
