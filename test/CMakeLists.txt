@@ -6,6 +6,9 @@ add_compile_options(-O0)
 
 add_subdirectory(support)
 
+# These start first, so that no core is left waiting for one of them at the end.
+set(slowest_suites compiler guard viewer)
+
 # Builds build/bin/test-NAME, which runs against the fake driver. With ON_GPU it is run a second time,
 # against the real one.
 function(cuglow_add_test_suite name)
@@ -13,11 +16,39 @@ function(cuglow_add_test_suite name)
   add_executable(test-${name} ${arg_SOURCES})
   target_link_libraries(test-${name} PRIVATE cuglow_test_support ${arg_LIBRARIES})
   add_test(NAME ${name} COMMAND test-${name})
+  if(name IN_LIST slowest_suites)
+    set_tests_properties(${name} PROPERTIES COST 100)
+  endif()
   if(arg_ON_GPU)
     add_test(NAME ${name}-on-gpu COMMAND test-${name} --real-driver)
     set_tests_properties(${name}-on-gpu PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
     set_property(GLOBAL APPEND PROPERTY cuglow_gpu_tests ${name}-on-gpu)
   endif()
+endfunction()
+
+# Runs test-NAME again with an old toolkit, 12.0 or 12.4, as NAME-with-cuda-VERSION. FILTER chooses the test
+# cases, where [#file] stands for those in file.cpp. .ci/run sets the variable that names the toolkit.
+function(cuglow_test_with_old_toolkit name version filter)
+  string(REPLACE . _ variable CUGLOW_NVRTC_${version})
+  add_test(NAME ${name}-with-cuda-${version} COMMAND sh -c [[
+    CUGLOW_NVRTC_LIBRARY=$(printenv "$0") || { echo "skipped: $0 names no libnvrtc.so"; exit 77; }
+    export CUGLOW_NVRTC_LIBRARY
+    exec "$@"]] ${variable} $<TARGET_FILE:test-${name}> --filenames-as-tags ${filter})
+  set_tests_properties(${name}-with-cuda-${version} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+# Builds build/bin/fuzz-NAME, which explores the paths through LIBRARY. ./dev lists each with its samples.
+function(cuglow_add_fuzzer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "LIBRARY" "SOURCES")
+  if(CUGLOW_BUILD_FUZZERS)
+    add_executable(fuzz-${name} ${arg_SOURCES})
+    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+    target_compile_options(${arg_LIBRARY} PRIVATE -fsanitize=fuzzer-no-link)
+  else()
+    # Only clang can link a fuzzer, but any compiler can keep its entry point from going stale.
+    add_library(fuzz-${name} OBJECT ${arg_SOURCES})
+  endif()
+  target_link_libraries(fuzz-${name} PRIVATE ${arg_LIBRARY})
 endfunction()
 
 add_subdirectory(core)

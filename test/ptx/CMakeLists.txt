@@ -19,16 +19,4 @@ cuglow_add_test_suite(ptx-assembled ON_GPU
   SOURCES assembled_test.cpp exercise.cpp occupancy_test.cpp
   LIBRARIES cuglow::ptx cuglow::runtime_compile)
 
-# Only clang can link the fuzzer, but any compiler can keep its entry point from going stale.
-add_library(fuzz_entry OBJECT fuzz.cpp)
-target_link_libraries(fuzz_entry PRIVATE cuglow::ptx)
-
-if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
-  get_target_property(sources cuglow_ptx SOURCES)
-  list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/ptx/)
-  set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
-  add_executable(fuzz-ptx EXCLUDE_FROM_ALL exercise.cpp fuzz.cpp ${sources})
-  target_include_directories(fuzz-ptx PRIVATE ${PROJECT_SOURCE_DIR}/ptx/include ${PROJECT_SOURCE_DIR}/ptx/src)
-  target_compile_options(fuzz-ptx PRIVATE -O1 -g -D_GLIBCXX_ASSERTIONS ${sanitizers})
-  target_link_libraries(fuzz-ptx PRIVATE fmt::fmt ${sanitizers})
-endif()
+cuglow_add_fuzzer(ptx LIBRARY cuglow_ptx SOURCES exercise.cpp fuzz.cpp)

@@ -17,8 +17,9 @@ target_compile_definitions(test-compiler PRIVATE CUGLOW_REFERENCE_NVCC="${CUGLOW
 add_dependencies(test-compiler compile-once worker-host)
 
 add_test(NAME compiler-on-gpu COMMAND test-compiler --real-driver [gpu])
-add_test(NAME compiler-with-old-nvrtc COMMAND sh -c [[
-  test -n "$CUGLOW_OLD_NVRTC" || { echo "skipped: CUGLOW_OLD_NVRTC names no older libnvrtc.so"; exit 77; }
-  CUGLOW_NVRTC_LIBRARY=$CUGLOW_OLD_NVRTC exec "$0"]] $<TARGET_FILE:test-compiler>)
-set_tests_properties(compiler-on-gpu compiler-with-old-nvrtc PROPERTIES SKIP_RETURN_CODE 77)
-set_tests_properties(compiler-on-gpu PROPERTIES RESOURCE_LOCK gpu)
+set_tests_properties(compiler-on-gpu PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
+# The cache's tests are the slowest, and what they check does not depend on the toolkit.
+set(but_the_cache "~[#cache_test]~[#never_stale_test]")
+cuglow_test_with_old_toolkit(compiler 12.4 "${but_the_cache}")
+# The stand-ins for the standard headers need more of libcu++ than 12.0 has.
+cuglow_test_with_old_toolkit(compiler 12.0 "${but_the_cache}~[#real_code_test]")

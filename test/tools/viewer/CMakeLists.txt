@@ -13,4 +13,8 @@ cuglow_add_test_suite(viewer ON_GPU
     window_test.cpp
   LIBRARIES cuglow_test_host cuglow_stage PkgConfig::cuglow_viewer_tests)
 add_dependencies(test-viewer cuglow)
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
+  add_library(keep_libraries OBJECT keep_libraries.cpp)
+  target_link_libraries(cuglow PRIVATE keep_libraries)
+endif()
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/tools/scenes ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/scenes SYMBOLIC)
