@@ -85,6 +85,37 @@ TEST_CASE_METHOD(Following,
   CHECK(comes_to("launch stamp", 3));
 }
 
+TEST_CASE_METHOD(Following, "an edit to host code needs a restart, and the kernels beside it are reloaded") {
+  const auto with_host = [&](int number, int status) {
+    return "#include <iostream>\n" + version(number) +
+           fmt::format("int main() {{ stamp<<<1, 1>>>(nullptr, 0); std::cout << 1; return {}; }}\n", status);
+  };
+  build(source);
+  save(with_host(1, 0));
+  follow();
+  ask("launch stamp");
+  save(with_host(1, 7));
+  REQUIRE(says("restart needed: its host code changed"));
+  CHECK(ask("launch stamp") == 0);
+  save(with_host(2, 7));
+  REQUIRE(comes_to("launch stamp", 2));
+  save(with_host(3, 8));
+  REQUIRE(comes_to("launch stamp", 3));
+  CHECK(occurrences(finish().err, "restart needed") == 2);
+}
+
+TEST_CASE_METHOD(Following, "a linked file is part of the program, and a save of it is an edit") {
+  build(source);
+  const std::string kernels = read_file(source);
+  const auto linked = folder.write("linked.cu", "__device__ int nothing() { return 0; }\n" + kernels);
+  save("__device__ int nothing();\n__global__ void caller(int* out) { *out = nothing(); }\n");
+  follow({"--link", linked});
+  CHECK(ask("launch stamp") == 0);
+  ask("set bias 10");
+  write_file(linked, "__device__ int nothing() { return 0; }\n" + version(2));
+  CHECK(comes_to("launch stamp", 12));
+}
+
 TEST_CASE_METHOD(Following, "the program and the new code have one copy of each variable") {
   follow();
   ask("set bias 10");

@@ -45,17 +45,22 @@ bool write_whole(int descriptor, std::string_view bytes) {
   return true;
 }
 
-std::optional<std::string> read_and_close(int descriptor) {
-  std::optional<std::string> bytes;
-  if (struct stat status{}; fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
-    bytes.emplace(static_cast<std::size_t>(status.st_size), '\0');
-    std::size_t filled = 0;
-    for (ssize_t got = 1; got > 0 && filled < bytes->size();) {
-      got = pread(descriptor, bytes->data() + filled, bytes->size() - filled, static_cast<off_t>(filled));
-      filled += got > 0 ? static_cast<std::size_t>(got) : 0;
-    }
-    bytes->resize(filled);
+std::string read_up_to(int descriptor, std::size_t size) {
+  std::string bytes(size, '\0');
+  std::size_t filled = 0;
+  for (ssize_t got = 1; got > 0 && filled < size;) {
+    got = pread(descriptor, &bytes[filled], size - filled, static_cast<off_t>(filled));
+    filled += got > 0 ? static_cast<std::size_t>(got) : 0;
   }
+  bytes.resize(filled);
+  return bytes;
+}
+
+std::optional<std::string> read_and_close(int descriptor) {
+  struct stat status {};
+  const bool is_regular = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
+  auto bytes = is_regular ? std::optional{read_up_to(descriptor, static_cast<std::size_t>(status.st_size))}
+                          : std::nullopt;
   close(descriptor);
   return bytes;
 }
