@@ -147,14 +147,14 @@ class TwinWriter {
   }
 
   void add_signature(const Declaration& function) {
-    constexpr std::string_view specifiers =
+    constexpr std::string_view dropped_words =
         " __host__ virtual explicit inline __forceinline__ constexpr override final extern \"C\" ";
     const bool is_constructor = tree_.has_class(function.name());
     // An explicit instantiation starts with a "template" of its own.
     add(Range{function.all.begin, function.head}, " extern ");
     if (!function.is_instantiation) add(is_constructor ? "inline void" : "inline");
     add(Range{function.head, function.name_token},
-        syntax_[function.name_token - 1].is("~") ? " ~ __host__ virtual inline " : specifiers);
+        syntax_[function.name_token - 1].is("~") ? " ~ __host__ virtual inline " : dropped_words);
     add_twin_name(function.name_token);
     if (!function.is_operator) add(Range{function.name_token + 1, function.parameters.begin - 1});
     add(Range{function.parameters.begin - 1, function.parameters.end + 1});
