@@ -28,6 +28,10 @@ void declare_as_global(const ptx::Variable& variable, std::set<const char*>& rew
     rewriter.replace(constant_word_in(variable.qualifiers), ".global");
 }
 
+bool is_placeable(const ptx::Variable& variable) {
+  return is_authors(variable) || is_virtual_table(variable);
+}
+
 class SlotWriter {
  public:
   explicit SlotWriter(const ptx::Module& ptx) : ptx_(ptx), rewriter_(ptx) {
@@ -49,7 +53,7 @@ class SlotWriter {
 
  private:
   void declare_slots(const ptx::Item& item, const ptx::Variable& variable) {
-    if (!is_authors(variable) && !is_virtual_table(variable)) return;
+    if (!is_placeable(variable)) return;
     variables_.insert(&variable);
     declare_slot(item, variable.name);
     for (const ptx::Initialiser::Address& entry : ptx::evaluate_initialiser(variable).addresses) {
@@ -144,6 +148,8 @@ ptx::Module without_constant_memory(ptx::Module ptx) {
   }
   return ptx::parse(rewriter.finish());
 }
+
+bool needs_address_slots(const ptx::Module& ptx) { return std::ranges::any_of(ptx.variables, is_placeable); }
 
 std::string with_address_slots(const ptx::Module& ptx) { return SlotWriter{ptx}.finish(); }
 

@@ -19,6 +19,8 @@ ptx::Module without_constant_memory(ptx::Module ptx);
 /// function's slot goes to that function, so objects that another module made run this module's code. It
 /// comes after the guard, which can then still tell which variable an access belongs to.
 std::string with_address_slots(const ptx::Module& ptx);
+/// If not, with_address_slots would change nothing, and the guarded text need not be parsed for it.
+bool needs_address_slots(const ptx::Module& ptx);
 
 /// The symbol of the slot for a variable or a function.
 std::string slot_of(std::string_view symbol);

@@ -33,7 +33,7 @@ RewrittenPtx rewrite_ptx(ptx::Module module, const Rewrites& rewrites, Optimizat
         module, {.max_ranges = rewrites.guard->max_ranges, .compact = optimization == Optimization::draft});
   }
   std::string text = guarded ? std::exchange(guarded->text, {}) : std::string{module.text()};
-  if (rewrites.makes_variables_placeable && !module.variables.empty())
+  if (rewrites.makes_variables_placeable && needs_address_slots(module))
     text = with_address_slots(ptx::parse(std::move(text)));
   return {std::move(module), std::move(text), std::move(guarded)};
 }
