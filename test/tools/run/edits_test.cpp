@@ -94,6 +94,7 @@ TEST_CASE_METHOD(Following, "an edit to host code needs a restart, and the kerne
   save(with_host(1, 0));
   follow();
   ask("launch stamp");
+  REQUIRE(says("following"));
   save(with_host(1, 7));
   REQUIRE(says("restart needed: its host code changed"));
   CHECK(ask("launch stamp") == 0);
