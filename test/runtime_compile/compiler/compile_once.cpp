@@ -24,7 +24,7 @@ int main(int argc, char** argv) try {
       stop.request_stop();
     }};
     const Assembly assembled = assemble(compiled.ptx, {.arch = "sm_90"}, stop.get_token());
-    if (assembled.cancelled) std::exit(EXIT_SUCCESS);
+    if (assembled.cancelled) return EXIT_SUCCESS;
     if (!assembled) return EXIT_FAILURE;
     fmt::print("{} {} {:x}\n", compiled.from_cache ? "cached" : "compiled",
                assembled.from_cache ? "cached" : "assembled", ContentHash::of(compiled.ptx).low);
