@@ -16,7 +16,7 @@ constexpr int guarded_width = 3840, guarded_height = 2160;
 /// raymarcher.cu, or blur.cu with a radius of 2.
 class Workload {
  public:
-  Workload(const StreamRef& stream, const std::string& sample, std::optional<GuardOptions> guard)
+  Workload(const StreamRef& stream, const std::string& sample, const std::optional<GuardOptions>& guard)
       : stream_(stream),
         is_blur_(sample == "blur.cu"),
         in_(stream.context(), std::size_t{guarded_width} * guarded_height),

@@ -202,13 +202,14 @@ class TypeBuilder {
 
   const Type& build_array(const dwarf::Entry& entry, std::size_t depth) {
     const Type* type = &type_at(entry.type, depth);
-    const std::vector<std::uint64_t> lengths = lengths_of(entry);
-    for (auto length = lengths.rbegin(); length != lengths.rend(); ++length) {
+    std::vector<std::uint64_t> lengths = lengths_of(entry);
+    std::ranges::reverse(lengths);
+    for (const std::uint64_t length : lengths) {
       type = &keep({.kind = Type::Kind::array,
-                    .name = array_name(type->name.substr(0, longest_name), *length),
-                    .size = type->size * *length,
+                    .name = array_name(type->name.substr(0, longest_name), length),
+                    .size = type->size * length,
                     .element = type,
-                    .count = *length});
+                    .count = length});
     }
     return *type;
   }

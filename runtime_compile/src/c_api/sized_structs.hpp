@@ -19,7 +19,7 @@ extern const std::size_t first_size;
 #define CUGLOW_FIRST_SIZE(Struct, last_field)       \
   template <>                                       \
   inline constexpr std::size_t first_size<Struct> = \
-      offsetof(Struct, last_field) + sizeof(Struct::last_field)
+      (offsetof(Struct, last_field) + sizeof(Struct::last_field))
 CUGLOW_FIRST_SIZE(cuglow_resource_info, pixel_bytes);
 CUGLOW_FIRST_SIZE(cuglow_sampling, decode_srgb);
 CUGLOW_FIRST_SIZE(cuglow_present_options, encode_srgb);

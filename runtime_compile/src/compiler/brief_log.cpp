@@ -61,7 +61,7 @@ std::string expand_brief_log(std::string_view log, const NvrtcCall& call) {
   while (!log.empty()) {
     std::string line{take_line(log)};
     if (const std::string place = as_related_place(line_of(log, 1)); !place.empty()) {
-      line = line.substr(0, line.find_last_not_of(' ') + 1) + place;
+      line.erase(line.find_last_not_of(' ') + 1).append(place);
       take_line(log);
     }
     expanded += line + '\n';

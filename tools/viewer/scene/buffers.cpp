@@ -29,8 +29,9 @@ Buffer* find_buffer(std::vector<Buffer>& buffers, std::string_view name) {
 }
 
 Buffer take_buffer(std::vector<Buffer>& buffers, Buffer& buffer) {
-  Buffer taken = std::move(buffer);
-  buffers.erase(buffers.begin() + (&buffer - buffers.data()));
+  const auto place = buffers.begin() + (&buffer - buffers.data());
+  Buffer taken = std::move(*place);
+  buffers.erase(place);
   return taken;
 }
 
