@@ -42,7 +42,9 @@ TEST_CASE("the kernels that a text may define are found without compiling it") {
 TEST_CASE("a survey reaches the engine with every byte intact, and a cut one is refused") {
   const cuglow::run::Survey survey{
       .files = {{.path = "caf\xE9 1.cu", .bytes = std::string{"a\0\xFF\r\n", 5}}, {.path = "absent.h"}},
-      .programs = {{.source = "a.cu", .options = {.defines = {{"A", "\"b\""}}}, .inputs = {0, 1}}}};
+      .programs = {{.source = "a.cu",
+                    .options = {.defines = {{"A", "\"b\""}}, .name_expressions = {"f<3>"}},
+                    .inputs = {0, 1}}}};
   const std::string bytes = cuglow::run::pack(survey);
   const cuglow::run::Survey copy = cuglow::run::unpack_survey(bytes);
   REQUIRE(copy.files.size() == 2);

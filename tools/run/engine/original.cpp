@@ -53,7 +53,7 @@ class InstanceSearch {
  public:
   InstanceSearch(const OriginalRequest& request, const std::stop_token& stop)
       : request_(request), stop_(stop) {
-    if (request.earlier) instances_ = request.earlier->instances;
+    instances_ = request.earlier ? request.earlier->instances : request.options.name_expressions;
   }
 
   /// Returns whether the result has all of `wanted`. If not, errors() says why.

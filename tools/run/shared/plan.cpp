@@ -29,6 +29,7 @@ void members(Archive& archive, FileFlags& value) {
 template <class Archive>
 void members(Archive& archive, CompileOptions& value) {
   archive(value.include_dirs, value.defines, value.standard, value.extra_options);
+  archive(value.name_expressions);
   std::vector<std::pair<std::string, std::optional<FileFlags>>> linked;
   for (const LinkedFile& file : value.link) linked.emplace_back(file.source.path(), file.flags);
   archive(linked);
