@@ -166,3 +166,17 @@ TEST_CASE("a frozen source reads each file once") {
   CHECK(outcome(compiler.compile(frozen)) == "a = 1; ");
   CHECK(outcome(compiler.compile(source)) == "b = 2; ");
 }
+
+TEST_CASE("PyTorch's host headers are not read, and a kernel gets its device types in their place") {
+  const Folder folder;
+  const CompileOptions options{.include_dirs = {folder.path()}};
+  const std::string kernel = "#include <torch/extension.h>\n__device__ int a = sizeof(torch::Half);\n";
+  folder.write("torch/extension.h", "namespace torch { struct Half { char bytes[7]; }; }");
+  CHECK(outcome(compile_mixed(kernel, options)) == "a = 7; ");
+
+  for (const char* name : {"ATen/core/TensorAccessor.h", "c10/util/BFloat16.h", "c10/util/complex.h"})
+    folder.write(name, "");
+  folder.write("c10/util/Half.h", "namespace c10 { struct Half { short bits; }; }");
+  CHECK(outcome(compile_mixed(kernel + "at::Tensor twice(at::Tensor x) { return x * 2; }", options)) ==
+        "a = 2; ");
+}

@@ -59,6 +59,18 @@ bool is_device_header(std::string_view name) {
          source::is_listed(name, " cuComplex.h cuda.h library_types.h math_constants.h mma.h ");
 }
 
+bool is_pytorch_host_header(std::string_view name) {
+  if (name.starts_with("torch/")) return !name.starts_with("torch/headeronly/");
+  return starts_with_any(
+             name, {"ATen/ops/", "ATen/Dispatch", "ATen/Tensor", "ATen/cuda/CUDAContext", "pybind11/"}) ||
+         source::is_listed(
+             name,
+             " ATen/ATen.h ATen/Context.h ATen/Functions.h ATen/NativeFunctions.h ATen/Operators.h"
+             " ATen/Parallel.h ATen/Utils.h ATen/core/Tensor.h ATen/core/TensorBase.h"
+             " ATen/cuda/CUDAEvent.h ATen/cuda/Exceptions.h c10/cuda/CUDAException.h"
+             " c10/cuda/CUDAGuard.h c10/cuda/CUDAStream.h ");
+}
+
 bool is_vendored_library(std::string_view path) {
   constexpr std::string_view folders[] = {"/Eigen/", "/boost/", "/cub/", "/thrust/", "/nlohmann/"};
   return std::ranges::any_of(folders, [&](std::string_view folder) { return contains(path, folder); });

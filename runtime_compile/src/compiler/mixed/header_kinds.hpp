@@ -18,6 +18,9 @@ bool is_built_in_header(std::string_view name);
 /// A header of the toolkit that NVRTC compiles as it is.
 bool is_device_header(std::string_view name);
 
+/// A header of PyTorch's that declares its tensors, operators or bindings, all of which are for the host.
+bool is_pytorch_host_header(std::string_view name);
+
 /// Whether the path is inside one of the libraries that projects copy into their own trees.
 bool is_vendored_library(std::string_view path);
 

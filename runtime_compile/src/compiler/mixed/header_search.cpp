@@ -31,6 +31,17 @@ FilePointer macros_of_standard_header(std::string_view name) {
                    source::Origin::host_compiler);
 }
 
+/// PyTorch's host headers declare so many common words that nearly all of them would be kept, and NVRTC
+/// crashes on the result. This is what a kernel gets from them.
+constexpr const char* pytorch_for_devices = R"(#pragma once
+#include <ATen/core/TensorAccessor.h>
+#include <c10/util/BFloat16.h>
+#include <c10/util/Half.h>
+#include <c10/util/complex.h>
+namespace at { using namespace c10; }
+namespace torch { using namespace at; }
+)";
+
 }  // namespace
 
 FilePointer make_file(std::string name, std::string text, source::Origin origin, std::string shown_name) {
@@ -52,6 +63,8 @@ source::Header HeaderSearch::find(const source::File& from, const source::Includ
     const FilePointer file = is_built_in_header(name) ? nullptr : find_device_header(from, include);
     return {file, file || is_built_in_header(name) || shims().contains(name)};
   }
+  if (is_pytorch_host_header(name) && find_users(from, {"ATen/core/TensorAccessor.h"}))
+    return {make_file("<PyTorch>", pytorch_for_devices, source::Origin::library), true, true};
   const bool is_toolkits_own =
       from.origin == source::Origin::library && (is_built_in_header(name) || is_device_header(name));
   if (const FilePointer file = is_toolkits_own ? nullptr : find_users(from, include)) return {file};
