@@ -192,7 +192,8 @@ class Linker {
 
 bool is_system_call(std::string_view symbol) {
   return symbol == "vprintf" || symbol == "malloc" || symbol == "free" || symbol == "__assertfail" ||
-         symbol.starts_with("__cuda_syscall") || symbol.starts_with("__nv_");
+         symbol == "cudaGraphSetConditional" || symbol.starts_with("__cuda_syscall") ||
+         symbol.starts_with("__nv_");
 }
 
 LinkedModule link(std::span<const Module> modules) {

@@ -30,6 +30,9 @@ void advise(Diagnostic& diagnostic) {
   } else if (diagnostic.severity == Severity::error && contains(message, "kernel launch") &&
              contains(diagnostic.source_line, "<<<")) {
     message = dynamic_parallelism_advice;
+  } else if (message.starts_with("identifier \"cuda") &&
+             contains(diagnostic.source_line, fmt::format("{}(", between(message, "\"", "\"")))) {
+    message += fmt::format(". If it is the runtime's: {}", dynamic_parallelism_advice);
   } else if (contains(message, "invalid value for --gpu-architecture")) {
     message = fmt::format("this NVRTC does not know that architecture, only sm_{}",
                           fmt::join(nvrtc().info.archs, ", sm_"));

@@ -139,7 +139,8 @@ std::optional<Result> Pipeline::finish(const Job& job, Step step, Compiled compi
   if (job.stop.stop_requested()) return std::nullopt;
   const auto load_start = Clock::now();
   const Milliseconds wait_for_types = load_start - assembled_at;
-  if (!assembly.from_cache) draft_policy_.assembled(optimization, assembly.time + wait_for_types);
+  if (!assembly.from_cache) draft_policy_.assembled(optimization, assembly.time);
+  if (step == Step::draft) draft_policy_.draft_waited_for_types(wait_for_types);
 
   auto build = std::make_unique<Build>(
       context_, Origin{job.edit, job.recipe.source, std::move(compiled.inputs), version, version},

@@ -68,12 +68,12 @@ const TwinLine* Attempt::twin_line_at(const Diagnostic& message) const {
 }
 
 Diagnostic Attempt::placed(Diagnostic message) const {
-  if (const TwinLine* line = twin_line_at(message)) {
-    constexpr std::string_view prefix = "__cuglow_twin_";
+  for (const std::string_view prefix : {"__cuglow_twin_", "__cuglow_host_"}) {
     for (std::size_t at = 0; (at = message.message.find(prefix)) != std::string::npos;)
       message.message.erase(at, prefix.size());
-    return diagnostic_at(*line->place, std::move(message.message), message.severity);
   }
+  if (const TwinLine* line = twin_line_at(message))
+    return diagnostic_at(*line->place, std::move(message.message), message.severity);
   const File* file = file_named(message.file);
   if (!file) return message;
   if (const std::vector<WrittenToken> tokens = tokens_at(message);

@@ -12,6 +12,15 @@ constexpr std::uint32_t max_kept_column = 512;
 constexpr int max_kept_macro_tokens = 48;
 constexpr std::uint32_t max_blank_lines = 8;
 
+/// libcu++ has already made these long long.
+constexpr std::string_view hosts_int64 = R"(typedef long __cuglow_host_int64_t;
+typedef unsigned long __cuglow_host_uint64_t;
+namespace std { using ::__cuglow_host_int64_t; using ::__cuglow_host_uint64_t; }
+namespace cuda { namespace std { using ::__cuglow_host_int64_t; using ::__cuglow_host_uint64_t; } }
+#define int64_t __cuglow_host_int64_t
+#define uint64_t __cuglow_host_uint64_t
+)";
+
 std::string quoted_file_name(std::string_view name) {
   std::string quoted = "\"";
   for (const char letter : name) {
@@ -97,10 +106,12 @@ class Page {
     const bool keeps_column =
         token.is_users() && token.column <= max_kept_column && run_ < max_kept_macro_tokens;
     const std::uint32_t earliest = column_ + (would_merge(token) ? 1 : 0);
-    const bool needs_line =
-        file_ != token.file || line_ != token.line || (keeps_column && earliest > token.column);
+    // A directive after the name of one of NVRTC's macros, such as assert, would keep it from being expanded.
+    const bool may_open_arguments = token.is("(") && last_ && last_->is_identifier();
+    const bool needs_line = !may_open_arguments && (file_ != token.file || line_ != token.line ||
+                                                    (keeps_column && earliest > token.column));
     if (needs_line) start_line(token);
-    const std::uint32_t column = keeps_column ? token.column : needs_line ? 1 : earliest;
+    const std::uint32_t column = std::max(keeps_column ? token.column : 1, needs_line ? 1 : earliest);
     text.append(column - column_, ' ');
     column_ = column;
   }
@@ -255,7 +266,9 @@ DeviceCode write_device_code(const Unit& unit, const Tree& tree, const Selection
   std::string opening;
   for (const std::string& directive : unit.passed_on) opening += directive + '\n';
   const StandardText standard = declare(selection.standard_names);
-  return DeviceCodeWriter{tree, selection, twins}.run(opening + standard.includes + standard.declarations);
+  opening += standard.includes + standard.declarations;
+  if (selection.has_hosts_int64) opening += hosts_int64;
+  return DeviceCodeWriter{tree, selection, twins}.run(std::move(opening));
 }
 
 }  // namespace cuglow::source

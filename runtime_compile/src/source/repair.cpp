@@ -120,8 +120,10 @@ class Repairer {
       // nvcc lets a __host__ __device__ function use the host, as long as no kernel calls it.
       const bool may_need_host =
           function.marked_host && (is_about_unknown_name(*error_) || contains(error_->message, "launch"));
-      return is_users_device_code && !may_need_host ? Verdict::users_error
-                                                    : give_up(function, Setback::without_body);
+      const bool may_need_runtime = !function.is_kernel && contains(error_->message, "dynamic parallelism");
+      return is_users_device_code && !may_need_host && !may_need_runtime
+                 ? Verdict::users_error
+                 : give_up(function, Setback::without_body);
     }
     if (is_users_device_code && !(function.marked_host && contains(error_->message, "\"std\"")))
       return Verdict::users_error;
@@ -173,6 +175,16 @@ class Repairer {
 }  // namespace
 
 bool learn_from_errors(const Attempt& attempt, std::span<const Diagnostic> messages, Decisions& decisions) {
+  const auto is_about_int64 = [](const Diagnostic& message) {
+    return message.severity == Severity::error && contains(message.message, "long") &&
+           (contains(message.message, "int64_t") || contains(message.source_line, "int64_t"));
+  };
+  const auto is_users = [&](const Diagnostic& message) {
+    const File* file = attempt.file_named(message.file);
+    return is_about_int64(message) && file && file->origin == Origin::user;
+  };
+  if (std::ranges::any_of(messages, is_users) && !std::exchange(decisions.has_hosts_int64, true)) return true;
+
   Repairer repairer{attempt, decisions};
   for (auto first = messages.begin(); first != messages.end(); ++first) {
     if (first->severity != Severity::error) continue;
@@ -181,6 +193,8 @@ bool learn_from_errors(const Attempt& attempt, std::span<const Diagnostic> messa
       if (note->message.starts_with("during ")) frames.push_back(*note);
     }
     repairer.learn(frames);
+    // After a syntax error the parser may be in the wrong scope, and its further errors mean nothing.
+    if (repairer.has_learnt && first->message.starts_with("expected a \"{")) break;
   }
   return repairer.has_learnt;
 }

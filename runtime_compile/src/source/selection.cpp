@@ -16,7 +16,7 @@ class Selector {
       : input_{input},
         tree_{input.tree},
         syntax_{input.tree.syntax()},
-        selection_{std::vector<Fate>(tree_.size()), {}} {}
+        selection_{std::vector<Fate>(tree_.size()), {}, input.decisions.has_hosts_int64} {}
 
   Selection run() {
     for (Index index = 0; index < tree_.size(); ++index) {
@@ -152,6 +152,7 @@ class Selector {
       if (!tree_.is_users(declaration) && !declaration.marked_device && is_given_to_nvrtc(declaration))
         return false;
     }
+    if (is_hosts_library_function(declaration)) return false;
     const bool is_host_variable = declaration.kind == SelectedKind::variable && !declaration.marked_device &&
                                   !declaration.is_const && !declaration.is_constexpr &&
                                   tree_.place_of(declaration).file->origin != Origin::virtual_header;
@@ -168,6 +169,16 @@ class Selector {
         member.is_operator || member.is_virtual || member.name() == tree_[member.parent].name();
     return is_special || is_named(member) ||
            (member.marked_device && (tree_.is_users(member) || implicit_.contains(member.name())));
+  }
+
+  /// No kernel can call a function that a C library only declares, and its declaration may be in GCC's
+  /// dialect.
+  [[nodiscard]] bool is_hosts_library_function(const Declaration& function) const {
+    if (!function.is_function() || tree_.is_users(function) || function.parent == no_index ||
+        !function.body.empty())
+      return false;
+    const Declaration& scope = tree_[function.parent];
+    return syntax_[scope.all.begin].is("extern") && !function.is_template && !function.marked_device;
   }
 
   [[nodiscard]] bool is_given_to_nvrtc(const Declaration& declaration) const {

@@ -24,6 +24,8 @@ struct Selection {
   /// One for each declaration.
   std::vector<Fate> fates;
   StandardNames standard_names;
+  /// As in Decisions.
+  bool has_hosts_int64 = false;
 };
 
 struct SelectionInput {

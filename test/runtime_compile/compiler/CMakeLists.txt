@@ -21,5 +21,4 @@ set_tests_properties(compiler-on-gpu PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOC
 # The cache's tests are the slowest, and what they check does not depend on the toolkit.
 set(but_the_cache "~[#cache_test]~[#never_stale_test]")
 cuglow_test_with_old_toolkit(compiler 12.4 "${but_the_cache}")
-# The stand-ins for the standard headers need more of libcu++ than 12.0 has.
-cuglow_test_with_old_toolkit(compiler 12.0 "${but_the_cache}~[#real_code_test]")
+cuglow_test_with_old_toolkit(compiler 12.0 "${but_the_cache}")

@@ -56,6 +56,8 @@ void check_like_nvcc(const std::string& name) {
   REQUIRE(assemble(compiled.ptx, {arch}).find("fill"));
 
   const std::filesystem::path nvcc = CUGLOW_REFERENCE_NVCC;
+  // The runs on older toolkits only check that the file compiles. The run on nvcc's own toolkit compares.
+  if (std::getenv("CUGLOW_NVRTC_LIBRARY")) return;
   SKIP_UNLESS(exists(nvcc), "needs nvcc to compare with");
   const Folder folder;
   const Finished built =

@@ -118,6 +118,33 @@ TEST_CASE("a mixed file sees macros from the options, and NVRTC's own") {
   CHECK(released.ptx.find("__assertfail") == std::string::npos);
 }
 
+TEST_CASE("NVRTC's own macros work inside the user's") {
+  const Compilation compiled = compile_mixed(
+      "#define KERNEL(name) __global__ void __launch_bounds__(64) name(int* p) { assert(*p); }\nKERNEL(k)");
+  INFO(messages(compiled.diagnostics));
+  CHECK_CONTAINS(compiled.ptx, ".maxntid 64");
+  CHECK_CONTAINS(compiled.ptx, "__assertfail");
+}
+
+TEST_CASE("code that relies on uint64_t being unsigned long gets that") {
+  const Compilation compiled = compile_text(
+      "#include <cstdint>\n__device__ void step(unsigned long* seed) { ++*seed; }\n"
+      "__global__ void k(std::uint64_t* seed) { step(seed); }");
+  INFO(messages(compiled.diagnostics));
+  CHECK_CONTAINS(compiled.ptx, "_Z1kPm");
+}
+
+TEST_CASE("the runtime's device functions that need no library are there, and the others say why not") {
+  const Compilation compiled = compile_text(
+      "__global__ void k() { cudaGridDependencySynchronize(); cudaTriggerProgrammaticLaunchCompletion(); }",
+      {.arch = "sm_90"});
+  CHECK_CONTAINS(compiled.ptx, "griddepcontrol.wait");
+  const std::string text = "__device__ inline void get(void** p) { cudaMalloc(p, 4); }\n";
+  CHECK(compile_mixed(text + "__global__ void k() {}"));
+  CHECK_CONTAINS(outcome(compile_mixed(text + "__global__ void k(void** p) { get(p); }")),
+                 "dynamic parallelism");
+}
+
 TEST_CASE("a mixed file's own static_assert is checked") {
   CHECK_CONTAINS(
       outcome(compile_mixed("static_assert(sizeof(int) == 2, \"narrow\");\n__global__ void k() {}")),

@@ -25,6 +25,7 @@ struct StoredSetback {
 struct StoredDecisions {
   bool is_mixed = false;
   std::uint64_t interface = 0;
+  bool has_hosts_int64 = false;
   std::vector<StoredSetback> setbacks;
   std::vector<source::Name> restored;
 };
@@ -33,7 +34,7 @@ void fields(auto& archive, MaybeConst<StoredSetback> auto& s) {
   archive(s.key, s.setback.level, s.setback.cause, s.setback.depends_on_interface);
 }
 void fields(auto& archive, MaybeConst<StoredDecisions> auto& d) {
-  archive(d.is_mixed, d.interface, d.setbacks, d.restored);
+  archive(d.is_mixed, d.interface, d.has_hosts_int64, d.setbacks, d.restored);
 }
 
 ContentHash key_of_decisions(const Task& task) {
@@ -81,7 +82,8 @@ bool MixedCompiler::was_needed(const Task& task) {
   if (!std::exchange(has_asked_cache_, true) && task.options.use_cache) {
     const auto stored = find_in_cache<StoredDecisions>(key_of_decisions(task), Keep::on_disk_too);
     if (!stored || !stored->is_mixed) return false;
-    decisions_ = {{}, {stored->restored.begin(), stored->restored.end()}, stored->interface};
+    decisions_ = {
+        {}, {stored->restored.begin(), stored->restored.end()}, stored->interface, stored->has_hosts_int64};
     for (const auto& [key, setback] : stored->setbacks) decisions_->setbacks.emplace(key, setback);
   }
   return decisions_.has_value();
@@ -96,7 +98,11 @@ void MixedCompiler::remember(const Task& task, std::optional<source::Decisions> 
   decisions_ = std::move(decisions);
   StoredDecisions stored;
   if (decisions_) {
-    stored = {true, decisions_->interface, {}, {decisions_->restored.begin(), decisions_->restored.end()}};
+    stored = {true,
+              decisions_->interface,
+              decisions_->has_hosts_int64,
+              {},
+              {decisions_->restored.begin(), decisions_->restored.end()}};
     for (const auto& [key, setback] : decisions_->setbacks) stored.setbacks.push_back({key, setback});
   }
   if (task.options.use_cache) store_in_cache(key_of_decisions(task), stored, Keep::on_disk_too);
@@ -106,11 +112,12 @@ Compiled MixedCompiler::compile(const Task& task, const Scan& scan) try {
   source::Decisions decisions;
   if (const std::scoped_lock lock{mutex_}; decisions_) decisions = *decisions_;
   decisions.carry_over_to(scan.source->tree.interface());
-  const bool has_hints = !decisions.setbacks.empty() || !decisions.restored.empty();
+  const bool has_hints =
+      !decisions.setbacks.empty() || !decisions.restored.empty() || decisions.has_hosts_int64;
 
   bool blames_setback = false;
   Compiled result = settle(task, scan, decisions, blames_setback);
-  if (blames_setback && has_hints) {
+  if ((blames_setback || (decisions.has_hosts_int64 && has_errors(result.diagnostics))) && has_hints) {
     const CompileTimes spent = result.times;
     decisions = {.interface = decisions.interface};
     result = settle(task, scan, decisions, blames_setback);
@@ -178,23 +185,12 @@ Compilation MixedCompiler::run(const Task& task, const source::DeviceCode& code,
   const PlainCompiler::Opening opening = generated_.open(
       std::make_shared<Request>(generated, fmt::format("#include <{}>\n{}", opening_name, code.rest),
                                 std::move(options), task.optimization, task.files));
-  if (const char* dump = getenv("DUMP")) {
-    FILE* f = fopen(dump, "w");
-    fputs(code.opening.c_str(), f);
-    fputs(code.rest.c_str(), f);
-    fclose(f);
-  }
   if (task.effort == Effort::warm_up) {
     generated_.warm_up(*opening.request, task.stop);
     return {};
   }
   if (opening.result.from_cache || task.effort == Effort::look_up) return opening.result;
-  Compilation built = generated_.build(opening, task.stop, is_doubtful);
-  if (getenv("DUMP")) {
-    fmt::print(stderr, "--- round {} ms\n", built.times.total().count());
-    for (auto& d : built.diagnostics) fmt::print(stderr, "    {}\n", to_string(d).substr(0, 400));
-  }
-  return built;
+  return generated_.build(opening, task.stop, is_doubtful);
 }
 
 }  // namespace cuglow::compiler

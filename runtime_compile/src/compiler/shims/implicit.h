@@ -14,10 +14,23 @@
 #define M_2_SQRTPI 1.12837916709551257390
 #define M_SQRT2 1.41421356237309504880
 #define M_SQRT1_2 0.707106781186547524401
+#if __CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ < 4
+// This NVRTC may have no __builtin_bit_cast.
+#define HUGE_VAL ((double)__INFINITY__)
+#define HUGE_VALF __INFINITY__
+#define NAN __NAN__
+#else
 #define HUGE_VAL (__builtin_bit_cast(double, 0x7ff0000000000000))
 #define HUGE_VALF (__builtin_bit_cast(float, 0x7f800000))
-#define INFINITY HUGE_VALF
 #define NAN (__builtin_bit_cast(float, 0x7fc00000))
+#endif
+#define INFINITY HUGE_VALF
+
+#if __CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ == 0
+// This NVRTC's own bodies for these call functions that it lacks.
+__device__ inline float pow(float x, int n) { return powf(x, n); }
+__device__ inline double pow(double x, int n) { return pow(x, (double)n); }
+#endif
 
 #define CHAR_BIT 8
 #define SCHAR_MAX 127

@@ -13,6 +13,11 @@ typedef unsigned short u_short;
 typedef unsigned int u_int;
 typedef unsigned long u_long;
 
+// nvcc gives every file these parts of the CUDA runtime, which need none of its libraries.
+extern "C" __device__ void cudaGraphSetConditional(unsigned long long handle, unsigned value);
+__device__ __forceinline__ void cudaGridDependencySynchronize() { asm volatile("griddepcontrol.wait;" ::: "memory"); }
+__device__ __forceinline__ void cudaTriggerProgrammaticLaunchCompletion() { asm volatile("griddepcontrol.launch_dependents;"); }
+
 namespace std {
 
 template <class> struct allocator {};
@@ -25,6 +30,7 @@ using ostream = std::basic_ostream<char>;
 using istream = std::basic_istream<char>;
 struct exception { virtual ~exception() {} virtual const char* what() const noexcept { return nullptr; } };
 struct nothrow_t {};
+struct alignas(16) max_align_t { char bytes[32]; };
 
 template <class Char, class...> class basic_string { void* bytes[4]; public: basic_string(); basic_string(const Char*); };
 using string = std::basic_string<char>;
@@ -85,8 +91,8 @@ using ::cuda::std::denorm_absent;
 }  // namespace limits
 
 namespace tuple {
-using ::cuda::std::tuple_size;
-using ::cuda::std::tuple_element;
+template <class...> struct tuple_size;
+template <size_t, class...> struct tuple_element;
 }  // namespace tuple
 
 namespace type_traits {
