@@ -52,6 +52,17 @@ TEST_CASE("trust in the maths library's array ends with its reduction, though a 
   CHECK(local_checks("\n.loc 1 4 9\n") == 1);
 }
 
+TEST_CASE("code that finds the grid's barrier through its special registers may use it") {
+  const auto allows_workspace = [](const std::string& high, const std::string& low) {
+    const std::string text = guarded("mov.u32 %r1, " + high + "; mov.u32 %r2, " + low +
+                                     "; mov.b64 %rd1, {%r2, %r1}; atom.add.u32 %r3, [%rd1+4], 1;")
+                                 .text;
+    return text.find("mov.u32 %x, %envreg2; mov.u32 %y, %envreg1;") != std::string::npos;
+  };
+  CHECK(allows_workspace("%envreg1", "%envreg2"));
+  CHECK_FALSE(allows_workspace("%clock", "%clock"));
+}
+
 TEST_CASE("accesses at fixed offsets from one address share a check") {
   const GuardedModule module =
       guarded("ld.param.u64 %rd1, [out]; ld.global.u32 %r1, [%rd1+4]; st.global.u32 [%rd1+12], %r1;");

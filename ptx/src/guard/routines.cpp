@@ -62,6 +62,13 @@ void search_variables(Code& code, const ModulePlan& plan, Space space) {
   }
 }
 
+/// A cooperative launch passes the address of the driver's 8 bytes for grid.sync() in two special registers.
+/// They are zero in any other launch.
+void search_grid_workspace(Code& code) {
+  code("mov.u32 %x, %envreg2; mov.u32 %y, %envreg1; mov.b64 %b, {{%x, %y}};");
+  code("setp.ne.u64 %p, %b, 0; selp.u64 %c, 8, 0, %p; {}", return_if_inside);
+}
+
 Code lookup_body(const ModulePlan& plan) {
   Code code;
   code(".reg .b64 %end;");
@@ -81,6 +88,7 @@ Code lookup_body(const ModulePlan& plan) {
   code("add.u64 %d, %d, {}; sub.u32 %x, %x, 1; bra $ranges;", sizeof(MemoryRange));
   code("$variables:");
   search_variables(code, plan, Space::global);
+  if (plan.ptx.text().find("%envreg1") != std::string_view::npos) search_grid_workspace(code);
   code("ld.u64 %d, [%cg_launch+{}]; ld.volatile.global.v2.u64 {{%b, %c}}, [%d];",
        offsetof(LaunchHeader, heap));
   code("not.b64 %b, %b; sub.u64 %c, %c, %b; {}", return_if_inside);
