@@ -111,6 +111,12 @@ bool Following::comes_to(const std::string& request, int answer) {
   return false;
 }
 
+bool Following::says(std::string_view text) {
+  if (process_->prints(text)) return true;
+  UNSCOPED_INFO(finish().err);
+  return false;
+}
+
 Finished Following::finish() {
   close(std::exchange(requests_, -1));
   return process_->wait();

@@ -48,9 +48,8 @@ class Following {
   int ask(const std::string& request);
   /// Repeats the request until it has that answer, for half a minute at most.
   bool comes_to(const std::string& request, int answer);
-  [[nodiscard]] bool says(std::string_view text, int times = 1) const {
-    return process_->prints(text, times);
-  }
+  /// Waits for the text, a minute at most.
+  [[nodiscard]] bool says(std::string_view text);
   /// Lets the program come to its end.
   Finished finish();
 

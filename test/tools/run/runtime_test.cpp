@@ -21,8 +21,10 @@ struct RuntimeProgram : Following {
 TEST_CASE_METHOD(RuntimeProgram, "a program on the runtime API takes edits with its state intact") {
   NEEDS_GPU();
   SKIP_UNLESS(!find_nvcc().empty(), "needs nvcc");
-  build_and_follow(
-      GENERATE("--cudart=static", "--cudart=shared", "--default-stream=per-thread", "-rdc=true"));
+  const char* const option =
+      GENERATE("--cudart=static", "--cudart=shared", "--default-stream=per-thread", "-rdc=true");
+  INFO(option);
+  build_and_follow(option);
   CHECK(ask("stamp") == 0);
   ask("make shape");
   ask("set count");
@@ -30,7 +32,8 @@ TEST_CASE_METHOD(RuntimeProgram, "a program on the runtime API takes edits with 
   REQUIRE(comes_to("stamp", 2));
   for (const char* request : {"thread", "extended", "roomy", "together", "ask shape"}) {
     INFO(request);
-    CHECK(ask(request) == 2);
+    const int answer = ask(request);
+    if (answer != 2) FAIL(answer << '\n' << finish().err);
   }
   CHECK(ask("tally") == 1202);
   CHECK(ask("get count") == 1002);
@@ -38,7 +41,7 @@ TEST_CASE_METHOD(RuntimeProgram, "a program on the runtime API takes edits with 
   ask("set count");
   CHECK(ask("tally") == 1402);
   CHECK(ask("lambda") == 50);
-  CHECK(says("a lambda or an unnamed type"));
+  REQUIRE(says("a lambda or an unnamed type"));
 
   ask("capture");
   save(version(9));

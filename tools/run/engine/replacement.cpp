@@ -36,13 +36,16 @@ void give_to_graph(CUgraph graph, std::shared_ptr<const void> share) {
 
 /// Real code often has warnings, and they would bury the news at every save.
 std::vector<Diagnostic> without_old_warnings(std::vector<Diagnostic> diagnostics, const Original& original) {
-  bool is_old = false;
+  const auto was_said = [&](const Diagnostic& said) {
+    return std::ranges::any_of(original.warnings, [&](const Diagnostic& old) {
+      return old.message == said.message && old.source_line == said.source_line;
+    });
+  };
+  // A note goes with the warning or error before it, and one that has none stands by itself.
+  std::optional<bool> follows_old;
   std::erase_if(diagnostics, [&](const Diagnostic& said) {
-    if (said.severity == Severity::note) return is_old;
-    return is_old = said.severity == Severity::warning &&
-                    std::ranges::any_of(original.warnings, [&](const Diagnostic& old) {
-                      return old.message == said.message && old.source_line == said.source_line;
-                    });
+    if (said.severity == Severity::note) return follows_old.value_or(was_said(said));
+    return *(follows_old = said.severity == Severity::warning && was_said(said));
   });
   return diagnostics;
 }
