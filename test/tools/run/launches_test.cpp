@@ -24,6 +24,19 @@ TEST_CASE_METHOD(Following, "every way to launch reaches the new code") {
   CHECK(occurrences(end.err, "built-in code") == 0);
 }
 
+TEST_CASE_METHOD(Following, "several threads launch while the code is swapped") {
+  follow();
+  CHECK(ask("launch stamp crowd") == 0);
+  for (const int edit : {2, 3, 4, 5}) {
+    save(version(edit));
+    REQUIRE(comes_to("launch stamp crowd", edit));
+  }
+  const Finished end = finish();
+  INFO(end.err);
+  CHECK(end.exit_code == 0);
+  CHECK(occurrences(end.err, "built-in code") == 0);
+}
+
 TEST_CASE_METHOD(Following, "a new context gets the edited code from its first launch") {
   follow();
   ask("launch stamp");

@@ -90,13 +90,15 @@ void run_program(const Options& options) {
   const MemoryFile settings_file;
   const MemoryFile survey_file;
   const MemoryFile journal_file;
-  const Settings settings{.guard = options.guard,
-                          .guard_from_start = options.guard_from_start,
-                          .time_budget_seconds = options.time_budget_seconds,
-                          .compiles_early = !options.sources.empty(),
-                          .log = writable_log(options.log),
-                          .survey = survey_file.path(),
-                          .journal = journal_file.path()};
+  Settings settings{.guard = options.guard,
+                    .guard_from_start = options.guard_from_start,
+                    .time_budget_seconds = options.time_budget_seconds,
+                    .compiles_early = !options.sources.empty(),
+                    .log = writable_log(options.log),
+                    .survey = survey_file.path(),
+                    .journal = journal_file.path()};
+  for (const Survey::File& file : sources.files)
+    settings.source_times.emplace_back(file.path, write_time(file.path));
   settings_file.publish(pack(settings));
   survey_file.withhold();
   Child child{

@@ -75,6 +75,13 @@ Redirection follow(const Shortcut& shortcut, const Launch& launch) {
   }
 }
 
+/// A survey of many headers takes a while, so a launch that runs the built-in code does not wait for it.
+bool first_launch_needs_survey(const Settings& settings) {
+  return settings.guard_from_start || std::ranges::any_of(settings.source_times, [](const auto& source) {
+           return write_time(source.first) != source.second;
+         });
+}
+
 InputFile as_input(const Survey::File& file) {
   return {file.path, file.bytes ? std::optional{ContentHash::of(*file.bytes)} : std::nullopt};
 }
@@ -108,7 +115,8 @@ void Session::start() {
         "no kernel can be followed, as the driver cannot name them; install version 550 or later"};
   started_ = std::chrono::steady_clock::now();
   try_reading_survey();
-  while (!survey_ && Process::instance().settings.guard_from_start) {
+  const bool must_wait = !survey_ && first_launch_needs_survey(Process::instance().settings);
+  while (must_wait && !survey_) {
     std::this_thread::sleep_for(survey_interval);
     try_reading_survey();
   }

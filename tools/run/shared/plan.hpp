@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "run/shared/kernel_words.hpp"
@@ -25,6 +26,8 @@ struct Settings {
   std::string survey{};
   /// Each process appends lines that start with one of the words below.
   std::string journal{};
+  /// Each source's path and its write_time() at the start, to tell of a save before there is a Survey.
+  std::vector<std::pair<std::string, std::int64_t>> source_times{};
 };
 
 /// These two are followed by the kernel's symbol.

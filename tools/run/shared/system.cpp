@@ -128,6 +128,11 @@ std::optional<std::string> read_bytes(const std::filesystem::path& file) {
   return descriptor < 0 ? std::nullopt : read_and_close(descriptor);
 }
 
+std::int64_t write_time(const std::filesystem::path& file) {
+  std::error_code absent;
+  return std::filesystem::last_write_time(file, absent).time_since_epoch().count();
+}
+
 bool append(const std::string& path, std::string_view text) {
   if (path.empty()) return write_whole(STDERR_FILENO, text);
   // It is opened each time, because a program may close descriptors that it does not know of.

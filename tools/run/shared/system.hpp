@@ -1,6 +1,7 @@
 // What `cuglow run` asks of the operating system. Failures throw std::system_error.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -32,6 +33,8 @@ class MemoryFile {
 std::optional<std::string> read_published(const std::string& path);
 /// Nothing if it is no regular file, or cannot be read.
 std::optional<std::string> read_bytes(const std::filesystem::path& file);
+/// In the ticks of the file system's clock. It is the least value for a missing file.
+std::int64_t write_time(const std::filesystem::path& file);
 /// In one piece, so that the lines of several processes do not mix. An empty path is standard error. Returns
 /// false if it could not.
 bool append(const std::string& path, std::string_view text);

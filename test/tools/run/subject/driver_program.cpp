@@ -155,6 +155,14 @@ void DriverProgram::submit(const Kernel& kernel, const std::string& how) {
       per_thread_launch()(handle, 1, 1, 1, 1, 1, 1, 0, nullptr, values, nullptr);
       driver().cuStreamSynchronize(CU_STREAM_PER_THREAD);
     }}.join();
+  } else if (how == "crowd") {
+    std::vector<std::jthread> threads;
+    for (const char* each : {"per-thread", "short-lived-stream", "extended", "default-stream"}) {
+      threads.emplace_back([&, each] {
+        driver().cuCtxPushCurrent(context_);
+        for (int turn = 0; turn < 10; ++turn) submit(kernel, each);
+      });
+    }
   } else if (how == "short-lived-stream") {
     CUstream stream = nullptr;
     driver().cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING);
