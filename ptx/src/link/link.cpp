@@ -20,6 +20,11 @@ namespace {
 /// A definition or a declaration.
 struct LinkSymbol {
   std::size_t module = 0;
+  std::string_view name;
+  Linkage linkage = Linkage::internal;
+  /// Its body or its initialiser.
+  std::string_view contents;
+  /// One of these two is null.
   const Function* function = nullptr;
   const Variable* variable = nullptr;
   bool is_reached = false;
@@ -27,18 +32,13 @@ struct LinkSymbol {
   bool is_named = false;
   bool is_written = false;
 
-  [[nodiscard]] std::string_view name() const { return function ? function->name : variable->name; }
-  [[nodiscard]] Linkage linkage() const { return function ? function->linkage : variable->linkage; }
   [[nodiscard]] bool is_defined() const {
-    return function ? function->is_defined() : linkage() != Linkage::external;
+    return function ? function->is_defined() : linkage != Linkage::external;
   }
   /// Of the symbols with one name, that of the highest rank is taken.
   [[nodiscard]] std::pair<int, std::uint32_t> rank() const {
     if (!is_defined()) return {0, variable ? variable->alignment : 0};
-    return {linkage() == Linkage::weak || linkage() == Linkage::common ? 1 : 2, 0};
-  }
-  [[nodiscard]] std::string_view contents() const {
-    return function ? function->body_text : variable->initialiser;
+    return {linkage == Linkage::weak || linkage == Linkage::common ? 1 : 2, 0};
   }
 };
 
@@ -59,8 +59,8 @@ bool agrees_with(const LinkSymbol& declared, const LinkSymbol& defined) {
 bool is_hosts_to_use(const LinkSymbol& symbol) {
   if (!symbol.is_defined()) return false;
   if (symbol.function) return symbol.function->is_kernel;
-  return symbol.variable->space != Space::shared && !symbol.name().starts_with("_ZTV") &&
-         !symbol.name().starts_with('$');
+  return symbol.variable->space != Space::shared && !symbol.name.starts_with("_ZTV") &&
+         !symbol.name.starts_with('$');
 }
 
 std::string prototype_of(const Function& function) {
@@ -85,21 +85,23 @@ class Linker {
  public:
   explicit Linker(const std::vector<Module>& modules) : modules_{modules} {
     for (std::size_t index = 0; index < modules.size(); ++index) {
-      for (const Variable& variable : modules[index].variables) all_.push_back({index, nullptr, &variable});
-      for (const Function& function : modules[index].functions) all_.push_back({index, &function});
+      for (const Variable& variable : modules[index].variables)
+        all_.push_back({index, variable.name, variable.linkage, variable.initialiser, nullptr, &variable});
+      for (const Function& function : modules[index].functions)
+        all_.push_back({index, function.name, function.linkage, function.body_text, &function});
     }
   }
 
   std::vector<LinkProblem> resolve() {
     for (LinkSymbol& symbol : all_) choose(symbol);
     for (const LinkSymbol& symbol : all_) {
-      const LinkSymbol& chosen = *chosen_.at(symbol.name());
+      const LinkSymbol& chosen = *chosen_.at(symbol.name);
       if (chosen.is_defined() && chosen.module != symbol.module && !agrees_with(symbol, chosen) &&
           symbol.rank().first < 2)
-        report(LinkProblem::Kind::mismatch, symbol.name(), symbol.module, chosen.module);
+        report(LinkProblem::Kind::mismatch, symbol.name, symbol.module, chosen.module);
     }
     for (LinkSymbol& symbol : all_) {
-      if (chosen_.at(symbol.name()) == &symbol && is_hosts_to_use(symbol)) reach(symbol);
+      if (chosen_.at(symbol.name) == &symbol && is_hosts_to_use(symbol)) reach(symbol);
     }
     for (std::size_t index = 0; index < modules_.size(); ++index) {
       for (const Item& item : modules_[index].items) {
@@ -109,7 +111,7 @@ class Linker {
     while (!pending_.empty()) {
       const LinkSymbol& symbol = *pending_.back();
       pending_.pop_back();
-      follow(symbol.contents(), symbol.module);
+      follow(symbol.contents, symbol.module);
     }
     return std::move(problems_);
   }
@@ -145,9 +147,9 @@ class Linker {
   }
 
   void choose(LinkSymbol& symbol) {
-    LinkSymbol*& chosen = chosen_[symbol.name()];
+    LinkSymbol*& chosen = chosen_[symbol.name];
     if (chosen && chosen->rank().first == 2 && symbol.rank().first == 2)
-      report(LinkProblem::Kind::duplicate, symbol.name(), symbol.module, chosen->module);
+      report(LinkProblem::Kind::duplicate, symbol.name, symbol.module, chosen->module);
     if (!chosen || symbol.rank() > chosen->rank()) chosen = &symbol;
   }
 
@@ -162,7 +164,7 @@ class Linker {
       if (found == chosen_.end()) continue;
       LinkSymbol& symbol = *found->second;
       const bool is_supplied =
-          symbol.is_defined() || symbol.linkage() != Linkage::external ||
+          symbol.is_defined() || symbol.linkage != Linkage::external ||
           (symbol.function ? is_system_call(word) : symbol.variable->is_dynamic_shared());
       if (!is_supplied && !symbol.is_named) report(LinkProblem::Kind::missing, word, module, module);
       symbol.is_named = true;
@@ -173,7 +175,7 @@ class Linker {
   void write_variable(LinkSymbol& symbol, std::size_t depth) {
     if (symbol.is_written || depth > max_nesting) return;
     symbol.is_written = true;
-    for (const std::string_view word : words_of(symbol.contents())) {
+    for (const std::string_view word : words_of(symbol.contents)) {
       const auto found = chosen_.find(word);
       if (found != chosen_.end() && found->second->variable) write_variable(*found->second, depth + 1);
     }

@@ -218,7 +218,8 @@ std::optional<Reload> Program::apply_host_edit(HostEdit edit, Reload report) {
     builder_.request();
     return std::nullopt;
   }
-  report.host_code_changed = changes_host_code(edit.edited.get());
+  report.host_code_changed = changes_host_code(edit.edited.get()) ||
+                             edit.edited->fingerprint.tokens != edit.running->fingerprint.tokens;
   Origin& origin = running_->origin;
   origin.source = source_;
   origin.inputs = running_->info.inputs = std::move(edit.inputs);

@@ -11,8 +11,7 @@ bool shows_host_code(const Tree& tree) {
   for (Index index = 0; index < tree.size(); ++index) {
     const Declaration& declaration = tree[index];
     if (!declaration.is_function() || !tree.is_users(declaration) || declaration.marked_device) continue;
-    if (declaration.marked_host || (declaration.parent == no_index && tree.place_of(declaration).is("main")))
-      return true;
+    if (declaration.marked_host) return true;
     for (Index token = declaration.body.begin; token < declaration.body.end; ++token) {
       if (tree.syntax().starts_launch(token)) return true;
     }
@@ -30,10 +29,11 @@ ReadSource::ReadSource(std::unique_ptr<Unit> preprocessed, const File* main)
   unit->tokens = Tokens{};
 }
 
-Attempt::Attempt(const ReadSource& read, const Decisions& decisions, TokenSpan appendix)
+Attempt::Attempt(const ReadSource& read, const Decisions& decisions, TokenSpan appendix, bool is_linked)
     : source{read},
       twins{make_twins(tree, decisions)},
-      selection{select({tree, decisions, twins, appendix, !source.has_host_code})},
+      selection{select(
+          {tree, decisions, twins, appendix, !source.has_host_code, source.has_host_code && !is_linked})},
       code{write_device_code(*source.unit, tree, selection, twins)} {}
 
 const File* Attempt::file_named(std::string_view name) const {

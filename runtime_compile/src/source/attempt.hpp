@@ -13,15 +13,16 @@ struct ReadSource {
 
   std::unique_ptr<Unit> unit;
   Tree tree;
-  /// It has something that NVRTC is sure to refuse: a host's header, a launch, a __host__ function or main().
+  /// It has something that NVRTC is sure to refuse: a host's header, a launch or a __host__ function.
   bool has_host_code;
 };
 
 /// The device code of a source under one set of decisions, and the way back from NVRTC's messages about it.
 class Attempt {
  public:
-  /// `source` must outlive it. `appendix` is as in SelectionInput.
-  Attempt(const ReadSource& source, const Decisions& decisions, TokenSpan appendix);
+  /// `read` must outlive it. `appendix` is as in SelectionInput. A linked file must give its
+  /// functions the same symbols as a file with no host code does, so its int64_t stays libcu++'s.
+  Attempt(const ReadSource& read, const Decisions& decisions, TokenSpan appendix, bool is_linked = false);
   Attempt(const Attempt&) = delete;
   Attempt& operator=(const Attempt&) = delete;
 

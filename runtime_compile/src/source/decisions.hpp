@@ -31,15 +31,16 @@ struct Decisions {
   std::set<Name> restored{};
   /// Tree::interface of the source that these are about.
   std::uint64_t interface = 0;
-  /// The code relies on int64_t being long, as it is under nvcc on Linux and is not in libcu++ under NVRTC.
-  bool has_hosts_int64 = false;
+  /// int64_t is long under nvcc on Linux, and long long in libcu++ under NVRTC. This says that the code does
+  /// not compile with the one that is tried first.
+  bool needs_other_int64 = false;
 
   bool operator==(const Decisions&) const = default;
 
   /// Keeps what still holds for an edited source.
   void carry_over_to(std::uint64_t new_interface) {
     if (std::exchange(interface, new_interface) == new_interface) return;
-    has_hosts_int64 = false;
+    needs_other_int64 = false;
     std::erase_if(setbacks, [](const auto& entry) { return entry.second.depends_on_interface; });
   }
 

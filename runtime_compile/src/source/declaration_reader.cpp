@@ -66,9 +66,9 @@ class DeclarationReader {
                (initialiser_ == no_index || angles_.is_template(syntax_[at_ - 1].name))) {
       has_arguments_ |= initialiser_ == no_index;
       at_ = angles_.skip(at_);
-    } else if (token.is(",") && !is_function() && result_.body.begin == result_.body.end) {
-      end_declarator(at_++);
-    } else if (token.is(",") && result_.kind == DeclarationKind::record && !result_.body.empty()) {
+    } else if (token.is(",") && !is_function() &&
+               (result_.body.begin == result_.body.end ||
+                (result_.kind == DeclarationKind::record && !result_.body.empty()))) {
       end_declarator(at_++);
     } else if (initialiser_ != no_index) {
       at_ = syntax_.next(at_);
@@ -161,19 +161,17 @@ class DeclarationReader {
 
   void read_parentheses() {
     const Token& first = syntax_[at_ + 1];
-    if (is_function() || (result_.body.begin != 0 && result_.body.empty())) {
-      at_ = syntax_.next(at_);
-    } else if (syntax_[syntax_.next(at_)].is_any({"(", "["}) && !syntax_[syntax_.next(at_) + 1].is("[") &&
-               read_inner_name()) {
-      return;
-    } else if (first.kind == Token::Kind::number || first.kind == Token::Kind::literal ||
-               first.is_any({"-", "&", "{"})) {
-      initialiser_ = at_;
-    } else if (name_ != no_index) {
-      start_function();
-    } else {
-      at_ = syntax_.next(at_);
+    if (!is_function() && (result_.body.begin == 0 || !result_.body.empty())) {
+      const Index after = syntax_.next(at_);
+      if (syntax_[after].is_any({"(", "["}) && !syntax_[after + 1].is("[") && read_inner_name()) return;
+      if (first.kind == Token::Kind::number || first.kind == Token::Kind::literal ||
+          first.is_any({"-", "&", "{"})) {
+        initialiser_ = at_;
+        return;
+      }
+      if (name_ != no_index) return start_function();
     }
+    at_ = syntax_.next(at_);
   }
 
   /// Reads the parentheses around a name, as in `void (*handler)(int)` and `T (min)(T, T)`.

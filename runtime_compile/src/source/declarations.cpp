@@ -84,7 +84,10 @@ std::uint64_t Tree::interface() const {
   std::uint64_t hash = 0;
   for (const Declaration& declaration : declarations_) {
     if (!is_users(declaration)) continue;
-    const Index end = declaration.body.empty() ? declaration.all.end : declaration.body.begin;
+    // The members of a class or a namespace have their own turn.
+    const bool body_counts = declaration.body.empty() || declaration.kind == Declaration::Kind::type ||
+                             declaration.is_constexpr || declaration.is_deduced;
+    const Index end = body_counts ? declaration.all.end : declaration.body.begin;
     for (const Token& token : syntax_[Range{declaration.all.begin, end}]) hash = mix(hash, token.name);
   }
   return hash;

@@ -104,7 +104,7 @@ class Tree {
   [[nodiscard]] Name qualified_name(const Declaration& declaration) const;
   /// A hash of a declaration's tokens and its scope's name, which finds it again after an edit elsewhere.
   [[nodiscard]] std::uint64_t key_of(const Declaration& declaration) const;
-  /// A hash of all the user's declarations without the bodies of their functions.
+  /// A hash of all the user's declarations without the bodies of their ordinary functions.
   [[nodiscard]] std::uint64_t interface() const;
 
  private:

@@ -168,13 +168,44 @@ class DeviceCodeWriter {
       if (moves) page_.put_text(" } namespace cuda { namespace std { ");
       if (fates_[index] != Fate::left_out) write(index);
       if (moves) page_.put_text(" } } namespace std { ");
+      if (fates_[index] == Fate::left_out) keep_layout(declaration);
       write_twin(index);
     }
+  }
+
+  /// Stands in for a member function that is left out. Without its only virtual function a class would lose
+  /// its pointer to their table, and without its only constructor it would be padded as a C struct is.
+  void keep_layout(const Declaration& function) {
+    if (!function.is_function() || !tree_.is_member(function) || function.is_friend) return;
+    const Declaration& record = tree_[function.parent];
+    if (function.name() == record.name() && !syntax_[function.name_token - 1].is("~")) {
+      page_.put_text(fmt::format(" {}(struct __cuglow_never_{}&); ", tree_.place_of(function).text,
+                                 function.name_token - record.all.begin));
+    }
+    if (std::ranges::count(syntax_[Range{function.all.begin, function.parameters.begin}], "virtual",
+                           &Token::text) == 0)
+      return;
+    std::uint64_t key = function.name();
+    for (const Token& token : syntax_[Range{function.parameters.begin, function.parameters.end + 2}])
+      key = mix(key, token.name);
+    page_.put_text(fmt::format(" virtual void __cuglow_slot_{:x}() {{}} ", key));
+  }
+
+  /// The attributes straight after a class's closing brace.
+  [[nodiscard]] Range trailing_attributes(const Declaration& record) const {
+    Range range{record.body.end, record.body.end};
+    while (record.kind == Declaration::Kind::record && range.end < record.all.end &&
+           syntax_[range.end].is_any({"__attribute__", "__align__"}) && syntax_[range.end + 1].is("("))
+      range.end = syntax_.next(range.end + 1);
+    return range;
   }
 
   void write(Index index) {
     const Declaration& declaration = tree_[index];
     const Fate fate = fates_[index];
+    if (fate != Fate::whole && !declaration.initialisers.empty() &&
+        declaration.kind == Declaration::Kind::variable)
+      return write_without_value(index);
     if (fate != Fate::whole) return write_signature(index, fate);
     // NVRTC, unlike nvcc, does not look into inline namespaces for `friend class a::B;`, but does for `friend
     // a::B;`.
@@ -188,9 +219,18 @@ class DeviceCodeWriter {
       return put(declaration.all, index,
                  is_hosts_prototype && !restores(declaration) ? linkage_words(declaration) : " ");
     }
-    put({declaration.all.begin, syntax_.partner(declaration.body.end - 1) + 1}, index);
+    // NVRTC ignores attributes such as packed after the closing brace, and obeys them after `struct`.
+    const Range attributes = trailing_attributes(declaration);
+    const Index open = syntax_.partner(declaration.body.end - 1);
+    Index key = declaration.head;
+    while (!attributes.empty() && key < open && !syntax_[key - 1].is_any({"struct", "class", "union"})) ++key;
+    key = std::max(key, declaration.all.begin);
+    put({declaration.all.begin, key}, index);
+    put(attributes, index);
+    put({key, open + 1}, index);
     write_all(index + 1, declaration.members_end);
-    put({declaration.body.end - 1, declaration.all.end}, index);
+    put({declaration.body.end - 1, declaration.body.end}, index);
+    put({attributes.end, declaration.all.end}, index);
   }
 
   /// Whether some declaration of this function has kept its body.
@@ -205,6 +245,19 @@ class DeviceCodeWriter {
   [[nodiscard]] std::string_view linkage_words(const Declaration& function) const {
     return tree_.is_member(function) ? " inline __inline__ __inline __forceinline__ "
                                      : " inline __inline__ __inline __forceinline__ static ";
+  }
+
+  /// The member keeps its room. Its value comes from a function with no body, so that a kernel which needs
+  /// the value is an error.
+  void write_without_value(Index index) {
+    const Declaration& member = tree_[index];
+    const Range declared{member.all.begin, member.initialisers.front().begin};
+    const bool is_static = std::ranges::count(syntax_[declared], "static", &Token::text) > 0;
+    const std::string_view name = tree_.place_of(member).text;
+    if (!is_static)
+      page_.put_text(fmt::format(" template <class Type> static Type hosts_value_of_{}(); ", name));
+    put(declared, index);
+    page_.put_text(is_static ? ";" : fmt::format(" = hosts_value_of_{0}<decltype({0})>();", name));
   }
 
   void write_signature(Index index, Fate fate) {

@@ -8,6 +8,7 @@ void Fingerprint::add(const Fingerprint& other) {
   device = source::mix(device, other.device);
   launches = source::mix(launches, other.launches);
   host = source::mix(host, other.host);
+  tokens = source::mix(tokens, other.tokens);
   text = source::mix(text, other.text);
   for (const auto& [file, more] : other.lines)
     lines[file].insert(lines[file].end(), more.begin(), more.end());
@@ -34,6 +35,9 @@ Fingerprint fingerprint_of(const source::Attempt& attempt) {
     last = &token;
   }
 
+  for (const Token& token : tree.syntax()[Range{0, tree.syntax().size()}]) {
+    if (token.is_users()) print.tokens = mix(print.tokens, token.name);
+  }
   for (const TwinLine* line : attempt.code.twin_lines) {
     for (const Token& token : line->tokens) print.launches = mix(print.launches, token.name);
   }

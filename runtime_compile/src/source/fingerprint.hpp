@@ -20,6 +20,8 @@ struct Fingerprint {
   /// Of the host code that decides which template kernels there are.
   std::uint64_t launches = 0;
   std::uint64_t host = 0;
+  /// Of all the user's code, for both sides.
+  std::uint64_t tokens = 0;
   /// Of the files as they are, comments included.
   std::uint64_t text = 0;
   /// The lines of each of the user's files that have device code, in the order of compiling. Where two

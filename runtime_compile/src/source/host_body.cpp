@@ -1,5 +1,7 @@
 #include "source/host_body.hpp"
 
+#include <utility>
+
 namespace cuglow::source {
 namespace {
 
@@ -12,10 +14,13 @@ class BodyReader {
 
   /// Finds the uses in an expression, and the blocks of its lambdas.
   void read_expression(Range range) {
+    Range parameters;
     for (Index index = range.begin; index < range.end; ++index) {
       if (syntax_[index].is("{")) {
-        read_block(syntax_.inside(index));
+        read_block(syntax_.inside(index), std::exchange(parameters, {}));
         index = syntax_.partner(index);
+      } else if (syntax_[index].is("(") && syntax_[index - 1].is("]") && starts_lambda(index - 1)) {
+        parameters = syntax_.inside(index);
       } else if (syntax_[index].is_identifier() && templates_(syntax_[index].name)) {
         read_use(index, range);
       }
@@ -25,8 +30,19 @@ class BodyReader {
   std::vector<BodyItem> items;
 
  private:
-  void read_block(Range range) {
+  [[nodiscard]] bool starts_lambda(Index closing_bracket) const {
+    const Token& before = syntax_[syntax_.partner(closing_bracket) - 1];
+    return before.is("return") || (!before.is_identifier() && !before.is_any({")", "]"}));
+  }
+
+  /// `parameters` are those of the lambda whose body this is.
+  void read_block(Range range, Range parameters = {}) {
     items.push_back({ItemKind::open_block});
+    for (const Range parameter : angles_.split(parameters)) {
+      if (Declaration declaration = read_declaration(syntax_, angles_, parameter);
+          declares_something(declaration))
+        items.push_back({ItemKind::declaration, parameter, std::move(declaration)});
+    }
     while (!range.empty()) range.begin = read_statement(range, 0);
     items.push_back({ItemKind::close_block});
   }
@@ -157,7 +173,7 @@ class BodyReader {
 std::vector<BodyItem> read_host_body(const Syntax& syntax, AngleBrackets& angles, Range body,
                                      const std::function<bool(Name)>& templates) {
   BodyReader reader{syntax, angles, templates};
-  reader.read_expression({syntax.partner(body.end - 1), body.end});
+  reader.read_expression(body);
   return std::move(reader.items);
 }
 

@@ -31,6 +31,7 @@ struct BodyItem {
   bool is_launch = false;
 };
 
+/// `body` is a function's, with its braces, or any expression.
 /// A use is a call of a name in `templates`, a launch of one, or a mention with template arguments.
 std::vector<BodyItem> read_host_body(const Syntax& syntax, AngleBrackets& angles, Range body,
                                      const std::function<bool(Name)>& templates);

@@ -48,12 +48,18 @@ class Explainer {
       for (const Index kernel : functions_of_symbol(tree_, symbol)) instantiated.insert(tree_[kernel].name());
     }
     for (const auto& [name, was_left_out] : attempt_.twins.launches) {
-      if (!was_left_out && instantiated.contains(name->name)) continue;
+      // The instances of a kernel that is only declared here are up to the file that defines it.
+      const bool is_defined = std::ranges::any_of(tree_.named(name->name),
+                                                  [this](Index index) { return !tree_[index].body.empty(); });
+      if (!is_defined || (!was_left_out && instantiated.contains(name->name))) continue;
+      const std::string problem =
+          tree_.has_device_function(name->name)
+              ? fmt::format("cannot tell which instance of {} this launches", name->text)
+              : fmt::format("cannot tell which template kernels this call of {} launches", name->text);
       add_once(diagnostic_at(
           *name,
-          fmt::format("cannot tell which instance of {0} this launches. Name it, as in {0}<...>, in "
-                      "CompileOptions::name_expressions or with --instantiate, or instantiate it explicitly",
-                      name->text),
+          problem + ". Name each, as in blur<float>, with --instantiate or in "
+                    "CompileOptions::name_expressions. A lambda as its argument must become a struct",
           Severity::note));
     }
   }
@@ -86,8 +92,31 @@ class Explainer {
       if (!setback) continue;
       Diagnostic warning = setback->cause;
       warning.severity = Severity::warning;
-      warning.message += ". No kernel uses this code, so it is left out";
+      warning.message += unused_code_remark;
       add_once(std::move(warning));
+    }
+  }
+
+  /// Warns of the few things that the host's compiler lays out in another way than NVRTC does.
+  void add_layout_warnings() {
+    const Syntax& syntax = tree_.syntax();
+    for (const WrittenToken& written : attempt_.code.tokens) {
+      const Token& token = syntax[written.token];
+      if (!token.is_any({"complex", "tuple", "no_unique_address"}) || !token.is_users()) continue;
+      const Declaration& declaration = tree_[written.declaration];
+      const bool is_data = declaration.kind == Declaration::Kind::variable && tree_.is_member(declaration);
+      const bool is_passed = declaration.is_kernel && declaration.parameters.contains(written.token);
+      const bool is_standard = syntax[written.token - 2].is("std") && !syntax[written.token - 4].is("cuda");
+      const char* const what = token.is("tuple") && is_standard && (is_data || is_passed)
+                                   ? "std::tuple has its members in another order. Use cuda::std::tuple"
+                               : token.is("complex") && is_standard && is_data
+                                   ? "std::complex is aligned to its whole size. Use cuda::std::complex"
+                               : token.is("no_unique_address")
+                                   ? "[[no_unique_address]] may be ignored. Use an empty base class"
+                                   : nullptr;
+      if (what)
+        add_once(diagnostic_at(token, fmt::format("the host may lay this out differently: here, {}", what),
+                               Severity::warning));
     }
   }
 
@@ -121,9 +150,14 @@ class Explainer {
   bool add_causes(const Diagnostic& error) {
     std::vector<Name> names;
     for (const std::string_view name : quoted_names(error.message)) names.push_back(name_of(name));
-    if (compiler::contains(error.message, "incomplete")) {
-      for (const WrittenToken& written : attempt_.tokens_at({.file = error.file, .line = error.line}))
-        names.push_back(tree_.syntax()[written.token].name);
+    if (compiler::contains(error.message, "complete")) {
+      const std::vector<WrittenToken> on_line = attempt_.tokens_at({.file = error.file, .line = error.line});
+      for (const WrittenToken& written : on_line) names.push_back(tree_.syntax()[written.token].name);
+      // The type may be named only where a variable is declared.
+      for (const Token& token :
+           tree_.syntax()[on_line.empty() ? Range{} : tree_[on_line[0].declaration].all]) {
+        if (tree_.has_class(token.name)) names.push_back(token.name);
+      }
     }
     for (const Name name : names) {
       for (const Index index : tree_.named(name)) {
@@ -175,6 +209,7 @@ Explained explain(const Attempt& attempt, const Decisions& decisions, std::span<
   explainer.add_messages(attempt.source.unit->warnings);
   explainer.add_messages(messages);
   if (!has_failed) explainer.add_warnings();
+  if (!has_failed) explainer.add_layout_warnings();
   return std::move(explainer.result);
 }
 

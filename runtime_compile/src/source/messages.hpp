@@ -6,6 +6,9 @@
 
 namespace cuglow::source {
 
+/// Ends the warning about device code that does not compile.
+inline constexpr std::string_view unused_code_remark = ". No kernel uses this code, so it is left out";
+
 struct Explained {
   std::vector<Diagnostic> messages;
   /// An error comes from something that was given up, perhaps on account of an earlier version of the source.

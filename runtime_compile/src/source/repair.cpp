@@ -1,6 +1,7 @@
 #include "source/repair.hpp"
 
 #include "compiler/text.hpp"
+#include "source/messages.hpp"
 #include "source/symbols.hpp"
 
 namespace cuglow::source {
@@ -43,8 +44,10 @@ class Repairer {
       return std::ranges::count(names, tree_.syntax()[written.token].text) == 0;
     };
     if (!std::ranges::all_of(tokens, is_unnamed)) std::erase_if(tokens, is_unnamed);
-    const auto repeats = std::ranges::unique(tokens, {}, &WrittenToken::declaration);
-    tokens.erase(repeats.begin(), repeats.end());
+    const auto is_repeat = [](const WrittenToken& a, const WrittenToken& b) {
+      return a.declaration == b.declaration;
+    };
+    tokens.erase(std::unique(tokens.begin(), tokens.end(), is_repeat), tokens.end());
     return tokens;
   }
 
@@ -94,18 +97,37 @@ class Repairer {
     if (declaration.kind == Declaration::Kind::assertion)
       return error_->message.starts_with("static assertion failed") ? Verdict::users_error
                                                                     : give_up(declaration, Setback::left_out);
-    if (declaration.kind == Declaration::Kind::record) {
-      const bool had_body = attempt_.selection.fates[suspect.declaration] == Fate::whole;
-      return give_up(declaration, had_body && declaration.name_token < declaration.body.begin
-                                      ? Setback::without_body
-                                      : Setback::left_out);
+    const bool is_whole = attempt_.selection.fates[suspect.declaration] == Fate::whole;
+    if (declaration.kind == Declaration::Kind::record && is_whole &&
+        declaration.name_token < declaration.body.begin)
+      return give_up(declaration, Setback::without_body);
+    const bool is_in_initialiser = std::ranges::any_of(
+        declaration.initialisers, [&](Range range) { return range.contains(suspect.token); });
+    if (tree_.is_member(declaration) && !declaration.is_friend &&
+        declaration.kind != Declaration::Kind::record) {
+      const bool is_variable = declaration.kind == Declaration::Kind::variable;
+      if (is_variable && is_users && is_whole && is_in_initialiser && declaration.names.size() == 1 &&
+          !declaration.is_constexpr &&
+          tree_.syntax()[declaration.initialisers.front().begin].is_any({"=", "{"}))
+        return give_up(declaration, Setback::without_body);
+      // Without one of its members, a class could have another layout, or other traits.
+      if (is_variable ? is_users || !is_static(declaration) : is_users && !is_about_hosts_type())
+        return judge({suspect.token, declaration.parent, 0}, false);
     }
-    // Without one of its members, a class could have another layout, or other traits.
-    const bool is_data = declaration.kind == Declaration::Kind::variable && !is_static(declaration);
-    if (tree_.is_member(declaration) && !declaration.is_friend && (is_users || is_data))
-      return judge({suspect.token, declaration.parent, 0}, false);
-    return is_users && has_homonym(suspect.declaration) ? Verdict::users_error
-                                                        : give_up(declaration, Setback::left_out);
+    // A specialisation for a type that only the host has is one that no kernel can ask for.
+    const bool may_be_needed = declaration.is_specialisation ? is_in_initialiser || !is_about_hosts_type()
+                                                             : has_homonym(suspect.declaration);
+    return is_users && may_be_needed ? Verdict::users_error : give_up(declaration, Setback::left_out);
+  }
+
+  /// Whether the error is about a class of the host's library, or one that has been given up.
+  [[nodiscard]] bool is_about_hosts_type() const {
+    const std::vector<std::string_view> names = quoted_names(error_->message);
+    if (names.empty() || !is_about_unknown_name(*error_)) return false;
+    const std::string_view name = names.back();
+    const bool is_trait = name.starts_with("is_") || name.starts_with("has_") || name.ends_with("_v") ||
+                          (name.ends_with("_t") && names.front() == "std");
+    return !is_trait && (is_about_host_library(*error_) || !tree_.named(name_of(name)).empty());
   }
 
   Verdict judge_function(const Declaration& function, bool is_in_body) {
@@ -126,6 +148,9 @@ class Repairer {
                  : give_up(function, Setback::without_body);
     }
     if (is_users_device_code && !(function.marked_host && contains(error_->message, "\"std\"")))
+      return Verdict::users_error;
+    // A kernel may call a constexpr function, and would get one of its overloads instead.
+    if (tree_.is_users(function) && function.is_constexpr && !is_about_hosts_type())
       return Verdict::users_error;
     if (is_in_instance_ && function.marked_device && !is_about_unknown_name(*error_))
       return Verdict::look_further;
@@ -156,10 +181,12 @@ class Repairer {
   /// Whether code would find another declaration if this one were left out.
   [[nodiscard]] bool has_homonym(Index index) const {
     if (tree_.syntax()[tree_[index].all.begin].is("using") && tree_[index].initialisers.empty()) return false;
-    return std::ranges::any_of(tree_.named(tree_[index].name()), [&](Index other) {
-      return other != index && attempt_.selection.fates[other] != Fate::left_out &&
-             !tree_.is_member(tree_[other]) && tree_.is_users(tree_[other]) &&
-             tree_[other].kind == tree_[index].kind && tree_[other].parent != tree_[index].parent;
+    if (tree_.is_member(tree_[index])) return false;
+    return std::ranges::any_of(tree_[index].names, [&](Name name) {
+      return std::ranges::any_of(tree_.named(name), [&](Index other) {
+        return attempt_.selection.fates[other] != Fate::left_out && !tree_.is_member(tree_[other]) &&
+               tree_.is_users(tree_[other]) && tree_[other].parent != tree_[index].parent;
+      });
     });
   }
 
@@ -183,7 +210,8 @@ bool learn_from_errors(const Attempt& attempt, std::span<const Diagnostic> messa
     const File* file = attempt.file_named(message.file);
     return is_about_int64(message) && file && file->origin == Origin::user;
   };
-  if (std::ranges::any_of(messages, is_users) && !std::exchange(decisions.has_hosts_int64, true)) return true;
+  if (std::ranges::any_of(messages, is_users) && !std::exchange(decisions.needs_other_int64, true))
+    return true;
 
   Repairer repairer{attempt, decisions};
   for (auto first = messages.begin(); first != messages.end(); ++first) {

@@ -16,7 +16,7 @@ class Selector {
       : input_{input},
         tree_{input.tree},
         syntax_{input.tree.syntax()},
-        selection_{std::vector<Fate>(tree_.size()), {}, input.decisions.has_hosts_int64} {}
+        selection_{std::vector<Fate>(tree_.size()), {}} {}
 
   Selection run() {
     for (Index index = 0; index < tree_.size(); ++index) {
@@ -25,6 +25,8 @@ class Selector {
         reached_.insert(declaration.names.begin(), declaration.names.end());
       if (declaration.is_function() && declaration.marked_device)
         marked_.insert(tree_.qualified_name(declaration));
+      if (declaration.is_function() && !declaration.marked_device && tree_.is_member(declaration))
+        unmarked_members_.insert(tree_.qualified_name(declaration));
       if (declaration.is_virtual) virtuals_.insert(declaration.name());
       if (!tree_.is_member(declaration)) pending_.push_back(index);
     }
@@ -39,6 +41,8 @@ class Selector {
     drain();
     keep_assertions();
     settle_standard_names();
+    selection_.has_hosts_int64 =
+        names_int64_ && input_.prefers_hosts_int64 != input_.decisions.needs_other_int64;
     return std::move(selection_);
   }
 
@@ -66,6 +70,7 @@ class Selector {
       const Token& token = tokens[at];
       if (!token.is_identifier()) continue;
       reach(token.name);
+      names_int64_ |= token.is_any({"int64_t", "uint64_t"}) && token.is_users();
       if (is_std_member(tokens, at)) {
         selection_.standard_names.in_std.insert(token.name);
       } else if (at == 0 || !tokens[at - 1].is_any({".", "->"})) {
@@ -122,6 +127,14 @@ class Selector {
     return std::ranges::any_of(declaration.names, [&](Name name) { return reached_.contains(name); });
   }
 
+  /// A member that is marked in its class need not be marked again where it is defined.
+  [[nodiscard]] bool is_marked(const Declaration& declaration) const {
+    if (declaration.marked_device || declaration.marked_host || !declaration.is_function())
+      return declaration.marked_device;
+    const Name name = tree_.qualified_name(declaration);
+    return tree_.has_class(declaration.owner) && marked_.contains(name) && !unmarked_members_.contains(name);
+  }
+
   [[nodiscard]] bool is_restored(const Declaration& declaration) const {
     return !declaration.marked_host && input_.decisions.restored.contains(tree_.qualified_name(declaration));
   }
@@ -132,7 +145,7 @@ class Selector {
     if (declaration.kind == SelectedKind::directive) return !needs_host_library(declaration.all);
     if (tree_.is_member(declaration)) return is_wanted_member(declaration);
 
-    const bool is_users_device_code = declaration.marked_device && tree_.is_users(declaration);
+    const bool is_users_device_code = is_marked(declaration) && tree_.is_users(declaration);
     if (is_users_device_code &&
         (declaration.is_kernel || !declaration.is_template || tree_.is_in_main_file(declaration)))
       return true;
@@ -209,7 +222,7 @@ class Selector {
 
   [[nodiscard]] Fate fate_of_function(const Declaration& function, int level) const {
     const bool is_device_code =
-        function.marked_device || tree_.place_of(function).file->origin == Origin::virtual_header ||
+        is_marked(function) || tree_.place_of(function).file->origin == Origin::virtual_header ||
         is_restored(function) ||
         (input_.trusts_unmarked_functions && !function.marked_host && tree_.is_users(function));
     const bool is_hosts = !is_device_code && !function.is_constexpr;
@@ -302,11 +315,13 @@ class Selector {
   std::unordered_set<Name> virtuals_;
   /// The qualified names of the functions that are marked for the device in some declaration.
   std::unordered_set<Name> marked_;
+  std::unordered_set<Name> unmarked_members_;
   std::unordered_map<Name, std::vector<Index>> waiting_;
   std::unordered_map<Name, bool> has_primary_;
   /// Each name that stands by itself, and whether the user's code uses it as a function or a type.
   std::unordered_map<Name, bool> unqualified_;
   bool uses_std_directive_ = false;
+  bool names_int64_ = false;
 };
 
 }  // namespace

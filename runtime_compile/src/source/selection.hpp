@@ -13,7 +13,7 @@ namespace cuglow::source {
 
 enum class Fate : std::uint8_t {
   left_out,
-  /// A function or a class is only declared.
+  /// A function or a class is only declared. A data member loses its initialiser.
   without_body,
   /// A virtual host function needs some body, since the class's table of functions refers to it.
   trapping,
@@ -24,7 +24,7 @@ struct Selection {
   /// One for each declaration.
   std::vector<Fate> fates;
   StandardNames standard_names;
-  /// As in Decisions.
+  /// int64_t is to be long, as under nvcc.
   bool has_hosts_int64 = false;
 };
 
@@ -36,6 +36,7 @@ struct SelectionInput {
   TokenSpan appendix;
   /// The user's functions with no marks are taken for device code until NVRTC refuses them.
   bool trusts_unmarked_functions = false;
+  bool prefers_hosts_int64 = false;
 };
 
 Selection select(const SelectionInput& input);

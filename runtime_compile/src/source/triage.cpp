@@ -10,12 +10,23 @@
 namespace cuglow::source {
 
 bool may_be_about_host_code(std::span<const Diagnostic> messages) {
-  constexpr std::string_view signs[] = {"header",       "int64_t",       "host",
-                                        "JIT mode",     "launch",        "function main",
-                                        "#error",       "more than one", "ambiguous",
-                                        "exception",    "dynamic init",  "thread_local",
-                                        "typeid",       "dynamic_cast",  "ellipsis",
-                                        "already been", "redeclaration", "is not allowed in device code"};
+  constexpr std::string_view signs[] = {"header",
+                                        "int64_t",
+                                        "host",
+                                        "JIT mode",
+                                        "launch",
+                                        "#error",
+                                        "more than one",
+                                        "ambiguous",
+                                        "exception",
+                                        "dynamic init",
+                                        "thread_local",
+                                        "typeid",
+                                        "dynamic_cast",
+                                        "ellipsis",
+                                        "already been",
+                                        "redeclaration",
+                                        "is not allowed in device code"};
   return std::ranges::any_of(messages, [&](const Diagnostic& message) {
     const auto is_shown = [&](std::string_view sign) { return compiler::contains(message.message, sign); };
     return message.severity == Severity::error &&

@@ -15,6 +15,8 @@ struct Launchers {
   std::unordered_set<Name> templates;
   /// By Tree::qualified_name.
   std::unordered_set<Name> functions;
+  /// Host variables that hold the addresses of instances.
+  std::unordered_set<Index> tables;
 
   [[nodiscard]] bool is_followed(Name name) const {
     return kernels.contains(name) || templates.contains(name);
@@ -56,6 +58,14 @@ Launchers find_launchers(const Tree& tree) {
         pending.push_back(user.name());
     }
   }
+  for (Index index = 0; index < tree.size(); ++index) {
+    const Declaration& variable = tree[index];
+    if (variable.kind == Declaration::Kind::variable && !variable.marked_device && !variable.is_template &&
+        !variable.initialisers.empty() && !tree.is_member(variable) && tree.is_users(variable) &&
+        std::ranges::any_of(tree.syntax()[variable.initialisers.front()],
+                            [&](const Token& token) { return found.is_followed(token.name); }))
+      found.tables.insert(index);
+  }
   return found;
 }
 
@@ -75,7 +85,11 @@ class TwinWriter {
     function_key_ = mix(name_of("twin"), tree_.key_of(function));
     lines_.clear();
     start_line(function_key_, tree_.place_of(function));
-    function.is_kernel ? write_kernel(function) : write_host_function(function);
+    if (function.is_kernel) {
+      write_kernel(function);
+    } else {
+      function.is_function() ? write_host_function(function) : write_table(function);
+    }
     if (decisions_.level_of(function_key_) == 0) twins_.after[index] = std::move(lines_);
   }
 
@@ -165,8 +179,9 @@ class TwinWriter {
     as_types_.clear();
     add_signature(function);
     if (function.body.empty()) return add(";");
-    std::vector<BodyItem> items = read_host_body(syntax_, angles_, function.body,
-                                                 [&](Name name) { return launchers_.is_followed(name); });
+    std::vector<BodyItem> items =
+        read_host_body(syntax_, angles_, {syntax_.partner(function.body.end - 1), function.body.end},
+                       [&](Name name) { return launchers_.is_followed(name); });
     add_globals(function, items);
     const std::vector<bool> is_needed = find_needed(items);
     add("{");
@@ -174,6 +189,18 @@ class TwinWriter {
       if (is_needed[index]) write_item(items[index], key_of(items[index]));
     }
     start_line(function_key_, tree_.place_of(function));
+    add("}");
+  }
+
+  /// For a host variable whose initialiser takes the addresses of instances.
+  void write_table(const Declaration& table) {
+    as_types_.clear();
+    add(fmt::format("inline void __cuglow_twin_table_{:x}() {{", function_key_));
+    for (const BodyItem& item : read_host_body(syntax_, angles_, table.initialisers.front(),
+                                               [&](Name name) { return launchers_.is_followed(name); })) {
+      if (item.kind == BodyItem::Kind::use) write_item(item, key_of(item));
+    }
+    start_line(function_key_, tree_.place_of(table));
     add("}");
   }
 
@@ -197,8 +224,15 @@ class TwinWriter {
       };
       const auto is_users = [&](Index index) { return tree_.is_users(tree_[index]); };
       const std::span<const Index> homonyms = tree_.named(token.name);
+      const auto is_own_member = [&](Index index) {
+        const Declaration& other = tree_[index];
+        return tree_.is_member(other) &&
+               (other.parent == function.parent || tree_[other.parent].name() == function.owner);
+      };
       const auto found = std::ranges::find_if(homonyms, is_users);
-      if (found == homonyms.end() || !is_host_variable(*found)) continue;
+      if (found == homonyms.end() || !is_host_variable(*found) ||
+          std::ranges::any_of(homonyms, is_own_member))
+        continue;
       const Declaration& global = tree_[*found];
       globals.try_emplace(
           *found, BodyItem{BodyItem::Kind::declaration, {global.all.begin, global.all.end - 1}, global});
@@ -291,13 +325,20 @@ class TwinWriter {
     const bool is_use = item.kind == BodyItem::Kind::use;
     start_line(key, syntax_[is_use ? item.name : item.range.begin]);
     const bool is_kernel = is_use && launchers_.kernels.contains(syntax_[item.name].name);
-    if (is_kernel)
-      twins_.launches.emplace_back(&syntax_[item.name],
-                                   level >= Setback::left_out || decisions_.level_of(function_key_) > 0);
+    if (is_kernel || (is_use && level >= Setback::left_out))
+      twins_.launches.emplace_back(&syntax_[item.name], level >= Setback::left_out ||
+                                                            decisions_.level_of(function_key_) > 0 ||
+                                                            is_never_called());
     if (item.kind == BodyItem::Kind::condition) return level == 0 ? add(item.range) : add("if (true)");
     if (level >= Setback::left_out) return;
     is_use ? write_use(item, level, is_kernel) : write_declaration(item, level);
     add(";");
+  }
+
+  /// The twin of a template works only when another twin calls it by name.
+  [[nodiscard]] bool is_never_called() const {
+    return is_in_template(tree_, *function_) &&
+           (function_->is_virtual || !launchers_.templates.contains(function_->name()));
   }
 
   void write_use(const BodyItem& use, int level, bool is_kernel) {
@@ -336,7 +377,7 @@ class TwinWriter {
 Twins make_twins(const Tree& tree, const Decisions& decisions) {
   Twins twins;
   const Launchers launchers = find_launchers(tree);
-  if (launchers.functions.empty()) return twins;
+  if (launchers.functions.empty() && launchers.tables.empty()) return twins;
   TwinWriter writer{tree, decisions, launchers, twins};
   for (Index index = 0; index < tree.size(); ++index) {
     const Declaration& declaration = tree[index];
@@ -346,7 +387,9 @@ Twins make_twins(const Tree& tree, const Decisions& decisions) {
                              launchers.functions.contains(tree.qualified_name(declaration));
     const bool is_elsewhere =
         declaration.is_instantiation && tree.syntax()[declaration.all.begin].is("extern");
-    if ((is_kernel || is_launcher) && !declaration.is_friend && !is_elsewhere) writer.write(index);
+    if ((is_kernel || is_launcher || launchers.tables.contains(index)) && !declaration.is_friend &&
+        !is_elsewhere)
+      writer.write(index);
   }
   return twins;
 }

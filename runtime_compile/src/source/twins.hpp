@@ -33,7 +33,8 @@ struct TwinLine {
 struct Twins {
   /// By the declaration that each follows.
   std::map<Index, std::vector<TwinLine>> after;
-  /// The name of the kernel in each launch of a template, and whether that launch had to be left out.
+  /// The name in each launch of a template, and whether that launch had to be left out. A call that leads to
+  /// launches is listed only if it had to be.
   std::vector<std::pair<const Token*, bool>> launches;
   TextStore store;
 };

@@ -79,7 +79,8 @@ struct EveryByte {
     for (const auto& [name, value] : expected) {
       if (found[name] != value) wrong += fmt::format("{} is {}, not {}\n", name, found[name], value);
     }
-    CHECK(wrong == std::string{});
+    INFO(wrong);
+    CHECK(wrong.empty());
   }
 
   std::string text;

@@ -117,8 +117,8 @@ TEST_CASE("each way of changing a layout is named") {
 }
 
 TEST_CASE("half and bfloat16 are floats that differ") {
-  const std::string headers = "#include <cuda_bf16.h>\n#include <cuda_fp16.h>\n";
-  CHECK(differences(headers + taking("half h;"), headers + taking("__nv_bfloat16 h;")) ==
+  const std::string includes = "#include <cuda_bf16.h>\n#include <cuda_fp16.h>\n";
+  CHECK(differences(includes + taking("half h;"), includes + taking("__nv_bfloat16 h;")) ==
         Lines{"s.h changed from __half to __nv_bfloat16"});
 }
 

@@ -68,11 +68,11 @@ TEST_CASE_METHOD(StampFixture, "an edited launch swaps only if it needs another 
 TEST_CASE_METHOD(StampFixture, "after host code has moved a kernel, the guard reports its new line") {
   NEEDS_GPU();
   const std::string kernel = "__global__ void wild(int* out) {\n  out[1 << 28] = 1;\n}\n";
-  save("int main() {}\n" + kernel);
+  save("__host__ void idle() {}\n" + kernel);
   LiveProgram program{host.gpu, file, {.guard = GuardOptions{}}};
   const auto wild = program.kernel<int*>("wild");
   settle(program);
-  save("int main() {\n  return 1;\n}\n" + kernel);
+  save("__host__ void idle() {\n  return;\n}\n" + kernel);
   REQUIRE(next_news(program).outcome == Reload::Outcome::unchanged);
 
   const DeviceBuffer<int> out{host.gpu, 1};

@@ -89,6 +89,12 @@ TEST_CASE("duplicate, missing and mismatched symbols are errors with file and li
                  "first.cu:2:23: error: device code cannot launch a kernel");
 }
 
+TEST_CASE("a member that is marked in its class may be defined with no marks in another file") {
+  const std::string both = "#include <vector>\nstruct S { __device__ int f(); };\n";
+  CHECK(
+      compile_pair(both + "__global__ void k(int* p) { *p = S{}.f(); }", both + "int S::f() { return 1; }"));
+}
+
 TEST_CASE("a symbol that no kernel reaches may be missing") {
   CHECK(
       compile_pair("__device__ int f();\n__device__ int unused() { return f(); }", "__global__ void k() {}"));

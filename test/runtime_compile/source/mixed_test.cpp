@@ -145,6 +145,38 @@ TEST_CASE("the runtime's device functions that need no library are there, and th
                  "dynamic parallelism");
 }
 
+TEST_CASE("what the host would lay out differently gets a warning") {
+  for (const std::string member : {"std::complex<float> z;", "std::tuple<int, char> t;"}) {
+    const Compilation compiled =
+        compile_mixed("struct S { char c; " + member + " };\n__global__ void k(S) {}");
+    CHECK(compiled);
+    CHECK_CONTAINS(messages(compiled.diagnostics), "warning: the host may lay this out differently");
+  }
+}
+
+TEST_CASE("a declaration that does not compile is an error if a kernel could get another in its place") {
+  const std::string text =
+      GENERATE("enum { N = 1 };\nnamespace sim { const int N = typo; __global__ void k(int* p) { *p = N; } }",
+               "constexpr int f(long) { return 1; }\nconstexpr int f(typo) { return 2; } __global__ void "
+               "k(int* p) { *p = f(1); }",
+               "template <class> constexpr int v = 1;\ntemplate <> constexpr int v<int> = typo; __global__ "
+               "void k(int* p) { *p = v<int>; }",
+               "template <class> struct S { enum { v }; };\ntemplate <> struct S<typo> {}; __global__ void "
+               "k(int* p) { *p = S<int>::v; }",
+               "\nstruct S { typo x; };\n__global__ void k(S* s) {\n s[1].x = 1; }");
+  const Compilation compiled = compile_mixed(text);
+  CHECK_FALSE(compiled);
+  CHECK_CONTAINS(messages(compiled.diagnostics), "kernel.cu:3:");
+  CHECK_CONTAINS(messages(compiled.diagnostics), "\"typo\"");
+}
+
+TEST_CASE("a member whose value only the host can give keeps its room, until a kernel needs the value") {
+  const std::string text = "struct S { int seed = rand(); double x; };\nstatic_assert(sizeof(S) == 16);\n";
+  CHECK(compile_mixed(text + "__global__ void k(S) {}"));
+  CHECK_CONTAINS(messages(compile_mixed(text + "__global__ void k(int* p) { *p = S{}.seed; }").diagnostics),
+                 "hosts_value_of_seed");
+}
+
 TEST_CASE("a mixed file's own static_assert is checked") {
   CHECK_CONTAINS(
       outcome(compile_mixed("static_assert(sizeof(int) == 2, \"narrow\");\n__global__ void k() {}")),
@@ -181,7 +213,7 @@ TEST_CASE("what one edit taught does not change what a later one means") {
 
 TEST_CASE("a frozen source reads each file once") {
   const Folder folder;
-  const std::string host = GENERATE("", "int main() {}\n");
+  const std::string host = GENERATE("", "#include <vector>\n");
   folder.write("value.h", "#define VALUE 1");
   const Source source =
       Source::file(folder.write("k.cu", "#include \"value.h\"\n__device__ int a = VALUE;\n" + host));

@@ -26,7 +26,7 @@ Assembly assemble_with(std::vector<std::string> options, const std::string& more
 }  // namespace
 
 TEST_CASE("a limit on registers is obeyed in each of its spellings") {
-  const std::string host = GENERATE("", "int main() {}");
+  const std::string host = GENERATE("", "__host__ void idle() {}");
   REQUIRE(assemble_with({}, host).find("k")->registers > 40);
   for (const auto& options : std::vector<std::vector<std::string>>{{"--maxrregcount=32"},
                                                                    {"-maxrregcount", "32"},

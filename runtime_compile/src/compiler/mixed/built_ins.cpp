@@ -74,7 +74,7 @@ std::string BuiltInMacros::definitions() const {
   return text;
 }
 
-std::optional<std::vector<Diagnostic>> BuiltInMacros::ask(std::set<std::string> questions,
+std::optional<std::vector<Diagnostic>> BuiltInMacros::ask(const std::set<std::string>& questions,
                                                           const std::stop_token& stop) {
   const std::vector<std::string> asked{questions.begin(), questions.end()};
   std::string text =

@@ -23,7 +23,8 @@ class BuiltInMacros {
   /// #define lines for the few whose values are needed outside conditions, as for pasting into a name.
   [[nodiscard]] std::string definitions() const;
   /// Returns NVRTC's messages if it could not answer, as for a bad option.
-  std::optional<std::vector<Diagnostic>> ask(std::set<std::string> questions, const std::stop_token& stop);
+  std::optional<std::vector<Diagnostic>> ask(const std::set<std::string>& questions,
+                                             const std::stop_token& stop);
 
  private:
   SettledOptions options_;

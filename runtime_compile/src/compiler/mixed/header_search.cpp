@@ -26,6 +26,12 @@ FilePointer macros_of_standard_header(std::string_view name) {
   if (name == "float.h" || name == "cfloat")
     return make_file("<cfloat>", shims().at(fmt::format("{}cfloat", shim_prefix)),
                      source::Origin::host_compiler);
+  if (name == "stdio.h" || name == "cstdio")
+    return make_file("<cstdio>", "#define EOF (-1)\n#define BUFSIZ 8192\n", source::Origin::host_compiler);
+  if (name == "errno.h" || name == "cerrno") {
+    return make_file("<cerrno>", "#define ENOMEM 12\n#define EINVAL 22\n#define EDOM 33\n#define ERANGE 34\n",
+                     source::Origin::host_compiler);
+  }
   if (name != "assert.h" && name != "cassert") return nullptr;
   return make_file("<cassert>", "#undef assert\n#ifdef NDEBUG\n#define assert(...) ((void)0)\n#endif\n",
                    source::Origin::host_compiler);

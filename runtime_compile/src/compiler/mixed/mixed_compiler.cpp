@@ -25,7 +25,7 @@ struct StoredSetback {
 struct StoredDecisions {
   bool is_mixed = false;
   std::uint64_t interface = 0;
-  bool has_hosts_int64 = false;
+  bool needs_other_int64 = false;
   std::vector<StoredSetback> setbacks;
   std::vector<source::Name> restored;
 };
@@ -34,7 +34,7 @@ void fields(auto& archive, MaybeConst<StoredSetback> auto& s) {
   archive(s.key, s.setback.level, s.setback.cause, s.setback.depends_on_interface);
 }
 void fields(auto& archive, MaybeConst<StoredDecisions> auto& d) {
-  archive(d.is_mixed, d.interface, d.has_hosts_int64, d.setbacks, d.restored);
+  archive(d.is_mixed, d.interface, d.needs_other_int64, d.setbacks, d.restored);
 }
 
 ContentHash key_of_decisions(const Task& task) {
@@ -83,7 +83,7 @@ bool MixedCompiler::was_needed(const Task& task) {
     const auto stored = find_in_cache<StoredDecisions>(key_of_decisions(task), Keep::on_disk_too);
     if (!stored || !stored->is_mixed) return false;
     decisions_ = {
-        {}, {stored->restored.begin(), stored->restored.end()}, stored->interface, stored->has_hosts_int64};
+        {}, {stored->restored.begin(), stored->restored.end()}, stored->interface, stored->needs_other_int64};
     for (const auto& [key, setback] : stored->setbacks) decisions_->setbacks.emplace(key, setback);
   }
   return decisions_.has_value();
@@ -100,7 +100,7 @@ void MixedCompiler::remember(const Task& task, std::optional<source::Decisions> 
   if (decisions_) {
     stored = {true,
               decisions_->interface,
-              decisions_->has_hosts_int64,
+              decisions_->needs_other_int64,
               {},
               {decisions_->restored.begin(), decisions_->restored.end()}};
     for (const auto& [key, setback] : decisions_->setbacks) stored.setbacks.push_back({key, setback});
@@ -113,11 +113,11 @@ Compiled MixedCompiler::compile(const Task& task, const Scan& scan) try {
   if (const std::scoped_lock lock{mutex_}; decisions_) decisions = *decisions_;
   decisions.carry_over_to(scan.source->tree.interface());
   const bool has_hints =
-      !decisions.setbacks.empty() || !decisions.restored.empty() || decisions.has_hosts_int64;
+      !decisions.setbacks.empty() || !decisions.restored.empty() || decisions.needs_other_int64;
 
   bool blames_setback = false;
   Compiled result = settle(task, scan, decisions, blames_setback);
-  if ((blames_setback || (decisions.has_hosts_int64 && has_errors(result.diagnostics))) && has_hints) {
+  if ((blames_setback || (decisions.needs_other_int64 && has_errors(result.diagnostics))) && has_hints) {
     const CompileTimes spent = result.times;
     decisions = {.interface = decisions.interface};
     result = settle(task, scan, decisions, blames_setback);
@@ -137,7 +137,7 @@ Compiled MixedCompiler::settle(const Task& task, const Scan& scan, source::Decis
   CompileTimes times;
   for (int round = 1;; ++round) {
     Stopwatch stopwatch;
-    const source::Attempt attempt{*scan.source, decisions, names.tokens};
+    const source::Attempt attempt{*scan.source, decisions, names.tokens, task.options.is_relocatable()};
     times.read += stopwatch.lap();
     Compiled result{run(task, attempt.code, names.expanded, round > 1 || !was_needed(task))};
     result.times = times += result.times;
@@ -156,6 +156,8 @@ Compiled MixedCompiler::settle(const Task& task, const Scan& scan, source::Decis
     }
     // In a whole program, NVRTC keeps only the functions that a kernel reaches.
     if (!result.host_functions.empty() && !task.options.is_relocatable()) {
+      std::erase_if(result.diagnostics,
+                    [](const Diagnostic& one) { return one.message.ends_with(source::unused_code_remark); });
       for (const auto& function : std::exchange(result.host_functions, {}))
         result.diagnostics.insert(result.diagnostics.end(), function.second.begin(), function.second.end());
       result.ptx.clear();

@@ -15,7 +15,7 @@ FilePointer host_macros() {
 #ifdef __aarch64__
   std::string text = "#define __aarch64__ 1\n";
 #else
-  std::string text = "#define __x86_64__ 1\n";
+  std::string text = "#define __x86_64__ 1\n#define __x86_64 1\n#define __amd64__ 1\n";
 #endif
   for (const auto& [name, contents] : embedded::source_files) {
     if (name == "host_macros.h") text += contents;
@@ -99,7 +99,7 @@ std::unique_ptr<source::Unit> Scanner::preprocess(const Task& task, HeaderSearch
         memory_);
     if (task.stop.stop_requested()) return nullptr;
     if (unit->questions.empty()) return unit;
-    if (auto errors = built_ins_->ask(std::move(unit->questions), task.stop)) {
+    if (auto errors = built_ins_->ask(unit->questions, task.stop)) {
       scan.errors = std::move(*errors);
       return nullptr;
     }

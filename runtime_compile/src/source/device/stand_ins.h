@@ -20,6 +20,9 @@ __device__ __forceinline__ void cudaTriggerProgrammaticLaunchCompletion() { asm 
 
 namespace std {
 
+template <int Count>
+struct __host_words { void* words[Count]; __host_words() {} __host_words(const __host_words&); ~__host_words() {} };
+
 template <class> struct allocator {};
 template <class> struct char_traits;
 template <class> struct hash {};
@@ -28,18 +31,24 @@ template <class Char, class = std::char_traits<Char>> class basic_ostream;
 template <class Char, class = std::char_traits<Char>> class basic_istream;
 using ostream = std::basic_ostream<char>;
 using istream = std::basic_istream<char>;
+class ifstream { std::__host_words<65> words; };
+class ofstream { std::__host_words<64> words; };
+class fstream { std::__host_words<66> words; };
+class istringstream { std::__host_words<48> words; };
+class ostringstream { std::__host_words<47> words; };
+class stringstream { std::__host_words<49> words; };
 struct exception { virtual ~exception() {} virtual const char* what() const noexcept { return nullptr; } };
 struct nothrow_t {};
 struct alignas(16) max_align_t { char bytes[32]; };
 
-template <class Char, class...> class basic_string { void* bytes[4]; public: basic_string(); basic_string(const Char*); };
+template <class Char, class...> class basic_string { std::__host_words<4> words; public: basic_string(); basic_string(const Char*); };
 using string = std::basic_string<char>;
 using wstring = std::basic_string<wchar_t>;
-class string_view { void* bytes[2]; };
+class string_view { void* words[2]; };
 
 template <class T, class = std::allocator<T>>
 class vector {
-  void* bytes[3];
+  std::__host_words<3> words;
  public:
   using value_type = T;
   using size_type = size_t;
@@ -51,30 +60,31 @@ class vector {
   T& operator[](size_t);
   const T& operator[](size_t) const;
 };
-template <class Allocator> class vector<bool, Allocator> { void* bytes[5]; };
-template <class...> class list { void* bytes[3]; };
-template <class...> class deque { void* bytes[10]; };
-template <class> class queue { void* bytes[10]; };
-template <class> class stack { void* bytes[10]; };
-template <class, class> class map { void* bytes[6]; };
-template <class, class> class multimap { void* bytes[6]; };
-template <class> class set { void* bytes[6]; };
-template <class, class> class unordered_map { void* bytes[7]; };
-template <class> class unordered_set { void* bytes[7]; };
+template <class Allocator> class vector<bool, Allocator> { std::__host_words<5> words; };
+template <class...> class list { std::__host_words<3> words; };
+template <class...> class deque { std::__host_words<10> words; };
+template <class> class queue { std::__host_words<10> words; };
+template <class> class stack { std::__host_words<10> words; };
+template <class, class> class map { std::__host_words<6> words; };
+template <class, class> class multimap { std::__host_words<6> words; };
+template <class> class set { std::__host_words<6> words; };
+template <class, class> class unordered_map { std::__host_words<7> words; };
+template <class> class unordered_set { std::__host_words<7> words; };
 
 template <class T, class Deleter = std::default_delete<T>>
 class unique_ptr {
-  void* bytes[__is_empty(Deleter) ? 1 : 1 + (sizeof(Deleter) + 7) / 8];
+  std::__host_words<__is_empty(Deleter) ? 1 : 1 + (sizeof(Deleter) + 7) / 8> words;
  public:
   T* get() const;
 };
-template <class T> class shared_ptr { void* bytes[2]; public: T* get() const; };
-template <class> class weak_ptr { void* bytes[2]; };
-template <class> class function { void* bytes[4]; };
-class thread { void* bytes[1]; };
-class mutex { void* bytes[sizeof(wchar_t) == 4 && wchar_t(-1) > 0 ? 6 : 5]; };
-class condition_variable { void* bytes[6]; };
-class mt19937 { void* bytes[625]; };
+template <class T, class Deleter> class unique_ptr<T[], Deleter> : public std::unique_ptr<T, Deleter> {};
+template <class T> class shared_ptr { std::__host_words<2> words; public: T* get() const; };
+template <class> class weak_ptr { std::__host_words<2> words; };
+template <class> class function { std::__host_words<4> words; };
+class thread { std::__host_words<1> words; };
+class mutex { std::__host_words<(sizeof(wchar_t) == 4 && wchar_t(-1) > 0 ? 6 : 5)> words; };
+class condition_variable { std::__host_words<6> words; };
+class mt19937 { void* words[625]; };
 
 namespace iterator {
 using ::cuda::std::input_iterator_tag;

@@ -1,4 +1,5 @@
 // Classes with members for both sides. Those that only the host can use still take up their room.
+#include <fstream>
 #include <iostream>
 #include <memory>
 #include <string>
@@ -34,6 +35,26 @@ class Square : public Shape {
  private:
   float side_;
 };
+
+struct Saved {
+  int value;
+  virtual void save(std::ofstream& file) { file << value; }
+  virtual void print(std::wostream& out) { out << value; }
+};
+
+struct Printed {
+  int value;
+  virtual void print(std::wostream& out) { out << value; }
+};
+
+typedef struct {
+  char tag;
+  double value;
+} __attribute__((packed)) Packed;
+
+static_assert(!std::is_trivially_copyable<Grid>::value);
+
+__global__ void take(Saved, Printed, Packed) {}
 
 __global__ void first_cell(const Grid* grid, float* out) { *out = grid->at(0); }
 

@@ -1,4 +1,5 @@
 // Each result changes if an overload, a specialisation or an operator is lost with the host code.
+#include <cstdint>
 #include <cstdio>
 #include <iostream>
 #include <type_traits>
@@ -28,6 +29,13 @@ template <class T>
 __device__ int measure(T) {
   return -1;
 }
+
+template <>
+struct Weight<long> {
+  static constexpr int value = 3;
+};
+static_assert(Weight<int64_t>::value == 3 && BYTE_ORDER == LITTLE_ENDIAN);
+__global__ void take(Weight<int64_t>, uint64_t) {}
 
 struct Owner {
   ~Owner() { std::cout << "gone"; }

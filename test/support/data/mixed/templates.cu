@@ -27,10 +27,13 @@ void run(T* data, int threads) {
   }
 }
 
+void (*const scalers[])(int*, int) = {scale<int, 1>, scale<int, 2>};
+unsigned* data_;
+
 template <class T>
 class Runner {
  public:
-  void go() { scale<T, 4><<<1, 4>>>(data_, 1); }
+  void go() { scale<<<1, 4>>>(data_, T{1}); }
 
  private:
   T* data_ = nullptr;
@@ -46,6 +49,8 @@ int main() {
   run(wide, sizes[0]);
   scale<float, block><<<1, block>>>(first, 1);
   apply<<<1, 32>>>(second, Negate());
+  const auto again = [&](long* first) { scale<<<1, 1>>>(first, 1L); };
+  again(nullptr);
   Runner<short> runner;
   runner.go();
 }
