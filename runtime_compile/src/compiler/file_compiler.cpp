@@ -28,56 +28,67 @@ void add_inputs(std::vector<InputFile>& inputs, const std::vector<InputFile>& mo
 }  // namespace
 
 Compiled FileCompiler::compile(const Task& task) {
-  Stopwatch stopwatch;
   const bool was_mixed = mixed_.was_needed(task);
+  Stopwatch stopwatch;
   // As relocatable code NVRTC would accept a host function's launch, as one kernel launching another.
-  if (was_mixed || task.options.is_relocatable()) {
-    const std::shared_ptr<const Scan> scanned = scan(task);
-    const Milliseconds scan_time = stopwatch.lap();
-    if (scanned->has_host_code) {
-      Compiled result = compile_mixed(task, *scanned);
-      result.times.read += scan_time;
-      return result;
-    }
-  }
+  const auto scanned = was_mixed || task.options.is_relocatable() ? scan(task) : nullptr;
+  const Milliseconds scan_time = stopwatch.lap();
+  Compiled result =
+      scanned && scanned->has_host_code ? compile_mixed(task, *scanned) : compile_as_it_is(task, was_mixed);
+  result.times.read += scan_time;
+  return result;
+}
 
-  const PlainCompiler::Opening opening = plain_.open(
-      std::make_shared<Request>(task.source, task.text, task.options, task.optimization, task.files));
-  const Request& request = *opening.request;
-  const Milliseconds read_time = stopwatch.lap() - opening.result.times.cache;
-  const bool is_known_refused =
-      was_mixed && request.use_cache() && find_in_cache<bool>(key_of_refusal(request), Keep::on_disk_too);
+Compiled FileCompiler::compile_as_it_is(const Task& task, bool was_mixed) {
+  Stopwatch stopwatch;
+  const auto request =
+      std::make_shared<Request>(task.source, task.text, task.options, task.optimization, task.files);
+  const Milliseconds read_time = stopwatch.lap();
+  const PlainCompiler::Opening opening = plain_.open(request);
   Compiled plain{opening.result};
-  if (task.effort == Effort::warm_up && !was_mixed) plain_.warm_up(request, task.stop);
-  if (task.effort == Effort::compile && !plain)
-    plain = {plain_.build(opening, task.stop, !has_been_plain_ && request.looks_mixed())};
-  plain.inputs = request.snapshot().inputs();
+  bool may_be_mixed = was_mixed;
+  switch (task.effort) {
+    case Effort::look_up:
+      may_be_mixed = was_mixed && request->use_cache() &&
+                     find_in_cache<bool>(key_of_refusal(*request), Keep::on_disk_too);
+      break;
+    case Effort::warm_up:
+      if (!was_mixed) plain_.warm_up(*request, task.stop);
+      break;
+    case Effort::compile:
+      if (!plain) plain = {plain_.build(opening, task.stop, !has_been_plain_ && request->looks_mixed())};
+      may_be_mixed = source::may_be_about_host_code(plain.diagnostics);
+      break;
+  }
+  plain.inputs = request->snapshot().inputs();
   plain.times.read = read_time;
-  if (plain) has_been_plain_ = true;
-  if (plain && was_mixed) mixed_.forget(task);
-  const bool tries_mixed = task.effort == Effort::look_up ? is_known_refused
-                           : task.effort == Effort::warm_up
-                               ? was_mixed
-                               : source::may_be_about_host_code(plain.diagnostics);
-  if (plain || plain.cancelled || !tries_mixed) return plain;
+  if (!plain) return may_be_mixed ? retry_as_mixed(task, *request, std::move(plain)) : plain;
+  has_been_plain_ = true;
+  if (was_mixed) mixed_.forget(task);
+  return plain;
+}
 
-  stopwatch.lap();
+Compiled FileCompiler::retry_as_mixed(const Task& task, const Request& request, Compiled refused) {
+  Stopwatch stopwatch;
   const std::shared_ptr<const Scan> scanned = scan(task);
-  plain.times.read += stopwatch.lap();
+  refused.times.read += stopwatch.lap();
   if (!scanned->has_host_code && scanned->source &&
-      source::is_mistake_in_device_code(scanned->source->tree, plain.diagnostics))
-    return plain;
+      source::is_mistake_in_device_code(scanned->source->tree, refused.diagnostics))
+    return refused;
   Compiled mixed = compile_mixed(task, *scanned);
-  mixed.times += plain.times;
+  mixed.times += refused.times;
   if (scanned->has_host_code) return mixed;
+
   // Whether the file is mixed is in doubt, so it depends on what either way of compiling it reads.
-  add_inputs(mixed.inputs, plain.inputs);
+  add_inputs(mixed.inputs, refused.inputs);
   if (mixed && request.use_cache())
     store_in_cache(key_of_refusal(request), true, keep_for(request.optimization()));
-  if (mixed || mixed.cancelled || task.effort != Effort::compile || count_errors(mixed) < count_errors(plain))
+  // If both ways fail, the one with fewer errors has come closer to the user's mistake.
+  if (mixed || mixed.cancelled || task.effort != Effort::compile ||
+      count_errors(mixed) < count_errors(refused))
     return mixed;
-  plain.inputs = std::move(mixed.inputs);
-  return plain;
+  refused.inputs = std::move(mixed.inputs);
+  return refused;
 }
 
 Compiled FileCompiler::compile_mixed(const Task& task, const Scan& scan) {

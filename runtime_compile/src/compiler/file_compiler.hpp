@@ -16,6 +16,9 @@ class FileCompiler {
   std::shared_ptr<const Scan> scan(const Task& task) { return scanner_.scan(task); }
 
  private:
+  /// Goes on to retry_as_mixed if NVRTC refuses the file for what may be host code.
+  Compiled compile_as_it_is(const Task& task, bool was_mixed);
+  Compiled retry_as_mixed(const Task& task, const Request& request, Compiled refused);
   Compiled compile_mixed(const Task& task, const Scan& scan);
 
   PlainCompiler plain_;

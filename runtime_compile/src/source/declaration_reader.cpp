@@ -9,19 +9,16 @@ using DeclarationKind = Declaration::Kind;
 
 /// The parentheses after these hold no parameters.
 constexpr std::string_view words_with_operands =
-    " alignas __align__ __builtin_align__ __attribute__ __attribute __declspec __launch_bounds__ "
-    "__cluster_dims__ "
-    "__block_size__ __maxnreg__ __location__ __annotate__ decltype __decltype typeof __typeof __typeof__ "
-    "sizeof "
-    "noexcept throw explicit requires asm __asm __asm__ _Alignas _Atomic __underlying_type ";
+    " alignas __align__ __builtin_align__ __attribute__ __attribute __declspec __launch_bounds__"
+    " __cluster_dims__ __block_size__ __maxnreg__ __location__ __annotate__ decltype __decltype typeof"
+    " __typeof __typeof__ sizeof noexcept throw explicit requires asm __asm __asm__ _Alignas _Atomic"
+    " __underlying_type ";
 
 /// These are never what a declaration names.
 constexpr std::string_view specifiers =
-    " void bool char short int long float double signed unsigned volatile static extern inline typename "
-    "mutable "
-    "register thread_local final template try __restrict __restrict__ __forceinline__ __noinline__ "
-    "__inline__ "
-    "__inline __extension__ __device_builtin__ ";
+    " void bool char short int long float double signed unsigned volatile static extern inline typename"
+    " mutable register thread_local final template try __restrict __restrict__ __forceinline__"
+    " __noinline__ __inline__ __inline __extension__ __device_builtin__ ";
 
 class DeclarationReader {
  public:

@@ -10,13 +10,10 @@ namespace cuglow::source {
 namespace {
 
 constexpr std::string_view host_functions =
-    " FILE abort atexit atof atoi atol calloc clock_gettime drand48 errno exit fclose fflush fgets fopen "
-    "fprintf fputs "
-    "fread fscanf fseek ftell fwrite getchar getenv perror putchar puts qsort rand realloc scanf snprintf "
-    "sprintf "
-    "srand sscanf stderr stdin stdout strcat strchr strcmp strcpy strncmp strncpy strstr strtod strtol "
-    "system time "
-    "cout cerr endl ";
+    " FILE abort atexit atof atoi atol calloc clock_gettime drand48 errno exit fclose fflush fgets fopen"
+    " fprintf fputs fread fscanf fseek ftell fwrite getchar getenv perror putchar puts qsort rand realloc"
+    " scanf snprintf sprintf srand sscanf stderr stdin stdout strcat strchr strcmp strcpy strncmp strncpy"
+    " strstr strtod strtol system time cout cerr endl ";
 
 /// Taking host code away leaves much unused.
 bool is_about_unused_code(const Diagnostic& message) {

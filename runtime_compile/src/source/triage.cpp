@@ -10,27 +10,18 @@
 namespace cuglow::source {
 
 bool may_be_about_host_code(std::span<const Diagnostic> messages) {
-  constexpr std::string_view signs[] = {"header",
-                                        "int64_t",
-                                        "host",
-                                        "JIT mode",
-                                        "launch",
-                                        "#error",
-                                        "more than one",
-                                        "ambiguous",
-                                        "exception",
-                                        "dynamic init",
-                                        "thread_local",
-                                        "typeid",
-                                        "dynamic_cast",
-                                        "ellipsis",
-                                        "already been",
-                                        "redeclaration",
-                                        "is not allowed in device code"};
+  constexpr std::string_view of_host_code[] = {"header",   "#error", "host",
+                                               "JIT mode", "launch", "dynamic init"};
+  constexpr std::string_view of_host_features[] = {"exception",    "thread_local", "typeid",
+                                                   "dynamic_cast", "ellipsis",     "in device code"};
+  // nvcc declares more than NVRTC does, and a few things differently.
+  constexpr std::string_view of_declarations[] = {"more than one", "ambiguous", "already been",
+                                                  "redeclaration", "int64_t"};
   return std::ranges::any_of(messages, [&](const Diagnostic& message) {
     const auto is_shown = [&](std::string_view sign) { return compiler::contains(message.message, sign); };
     return message.severity == Severity::error &&
-           (std::ranges::any_of(signs, is_shown) || is_about_unknown_name(message) ||
+           (std::ranges::any_of(of_host_code, is_shown) || std::ranges::any_of(of_host_features, is_shown) ||
+            std::ranges::any_of(of_declarations, is_shown) || is_about_unknown_name(message) ||
             compiler::is_in_toolkit(message) || message.file.starts_with(compiler::shim_prefix) ||
             message.file.starts_with("/usr/"));
   });
