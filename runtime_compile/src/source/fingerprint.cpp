@@ -3,6 +3,37 @@
 #include "source/attempt.hpp"
 
 namespace cuglow::detail {
+namespace {
+
+/// What counts must not depend on which names the kernels happen to use, or an edit to a kernel would seem to
+/// change host code.
+std::uint64_t hash_of_host_code(const source::Attempt& attempt) {
+  using namespace source;
+  const Tree& tree = attempt.tree;
+  std::uint64_t hash = 0;
+  std::unordered_set<Name> used_by_host;
+  // Backwards, because a constant or a type is declared before the code that uses it.
+  for (Index index = tree.size(); index-- > 0;) {
+    const Declaration& declaration = tree[index];
+    if (declaration.marked_device || tree.place_of(declaration).file->origin != source::Origin::user)
+      continue;
+    const bool is_variable = declaration.kind == Declaration::Kind::variable;
+    const bool is_shared = declaration.kind == Declaration::Kind::type || declaration.is_constexpr ||
+                           (is_variable && declaration.is_const);
+    const bool is_compiled = attempt.selection.fates[index] == Fate::whole &&
+                             (is_variable || declaration.body.end - declaration.body.begin > 2);
+    const bool counts =
+        is_shared
+            ? std::ranges::any_of(declaration.names, [&](Name name) { return used_by_host.contains(name); })
+            : !is_compiled && (declaration.is_function() || (is_variable && !tree.is_member(declaration)));
+    if (!counts) continue;
+    hash = mix(hash, tree.key_of(declaration));
+    for (const Token& token : tree.syntax()[declaration.all]) used_by_host.insert(token.name);
+  }
+  return hash;
+}
+
+}  // namespace
 
 void Fingerprint::add(const Fingerprint& other) {
   device = source::mix(device, other.device);
@@ -41,20 +72,7 @@ Fingerprint fingerprint_of(const source::Attempt& attempt) {
   for (const TwinLine* line : attempt.code.twin_lines) {
     for (const Token& token : line->tokens) print.launches = mix(print.launches, token.name);
   }
-  for (Index index = 0; index < tree.size(); ++index) {
-    const Declaration& declaration = tree[index];
-    // What counts must not depend on which names the kernels happen to use, or an edit to a kernel would
-    // seem to change host code.
-    const bool is_host_code =
-        declaration.is_function() || (declaration.kind == Declaration::Kind::variable &&
-                                      !declaration.is_const && !tree.is_member(declaration));
-    const bool is_compiled =
-        attempt.selection.fates[index] == Fate::whole &&
-        (!declaration.is_function() || declaration.body.end - declaration.body.begin > 2);
-    if (is_host_code && !is_compiled && !declaration.marked_device && !declaration.is_constexpr &&
-        tree.place_of(declaration).file->origin == source::Origin::user)
-      print.host = mix(print.host, tree.key_of(declaration));
-  }
+  print.host = mix(print.host, hash_of_host_code(attempt));
   return print;
 }
 

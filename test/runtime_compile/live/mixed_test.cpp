@@ -50,6 +50,23 @@ TEST_CASE_METHOD(StampFixture, "a mixed file reloads, and an edit to its host co
   next_swap(program);
 }
 
+TEST_CASE_METHOD(StampFixture, "a constant is host code too, if host code uses it") {
+  const auto with = [](int shared, int kernels) {
+    return Source::memory(
+        "k.cu", fmt::format("constexpr int base = {};\nenum {{ width = base }};\nconstexpr int gain = {};\n"
+                            "__global__ void k(int* out) {{ *out = width * gain; }}\n"
+                            "int main() {{ k<<<width, 1>>>(nullptr); }}",
+                            shared, kernels));
+  };
+  LiveProgram program{host.gpu, with(1, 1)};
+  settle(program);
+  program.set_source(with(1, 2));
+  CHECK_FALSE(next_swap(program).host_code_changed);
+  settle(program);
+  program.set_source(with(2, 2));
+  CHECK(next_swap(program).host_code_changed);
+}
+
 TEST_CASE_METHOD(StampFixture, "an edited launch swaps only if it needs another instance") {
   const auto launching = [](std::string_view arguments) {
     return Source::memory("k.cu", fmt::format("template <class T> __global__ void k(T) {{}}\n"
