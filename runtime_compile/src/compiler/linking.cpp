@@ -138,19 +138,24 @@ Compiled link_files(std::vector<LinkInput> inputs) {
   return result;
 }
 
-void warn_of_undefined_functions(LinkInput& input) {
+void report_undefined_functions(LinkInput& input) {
+  std::vector<Diagnostic>& diagnostics = input.compiled.diagnostics;
   for (const std::string_view symbol : undefined_functions(input.compiled.ptx)) {
-    input.compiled.diagnostics.push_back(
+    // NVRTC 12.0 lets device code use the runtime even in a whole program, where nothing could define it.
+    const Diagnostic message =
         is_device_runtime(symbol)
-            ? message_at(input, symbol, Mention::device_runtime, dynamic_parallelism_advice,
-                         Severity::warning)
+            ? message_at(input, symbol, Mention::device_runtime, dynamic_parallelism_advice)
             : message_at(
                   input, symbol, Mention::use,
                   fmt::format("\"{}\" is used here, but this file does not define it. Add the file that "
                               "does with --link",
                               ptx::demangle(symbol)),
-                  Severity::warning));
+                  Severity::warning);
+    if (std::ranges::count(diagnostics, message) == 0) diagnostics.push_back(message);
   }
+  if (!has_errors(diagnostics)) return;
+  input.compiled.ptx.clear();
+  input.compiled.from_cache = false;
 }
 
 }  // namespace cuglow::compiler

@@ -19,6 +19,6 @@ Compiled link_files(std::vector<LinkInput> inputs);
 
 /// A file by itself may call what another defines, if its PTX is to be linked elsewhere. More often the other
 /// file was forgotten, and the assembler would then refuse it with no line.
-void warn_of_undefined_functions(LinkInput& input);
+void report_undefined_functions(LinkInput& input);
 
 }  // namespace cuglow::compiler

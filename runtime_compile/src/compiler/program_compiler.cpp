@@ -147,7 +147,7 @@ Compiled ProgramCompiler::compile(const Source& source, const CompileOptions& op
     inputs.push_back({part.source, std::move(part.result), [&part] { return part.scan(); }});
   if (parts.size() > 1) return link_files(std::move(inputs));
   if (parts.front().task && !parts.front().task->options.is_relocatable())
-    warn_of_undefined_functions(inputs.front());
+    report_undefined_functions(inputs.front());
   return std::move(inputs.front().compiled);
 }
 

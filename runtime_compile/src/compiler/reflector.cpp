@@ -11,12 +11,9 @@ namespace {
 
 CompileOptions as_debug_build(CompileOptions options) {
   options.line_info = false;
-  std::vector<std::string> words{"--device-debug"};
-  // NVRTC 12.4 makes a broken module of some sources unless it may optimise them.
-  if (compiler_info().major == 12 && compiler_info().minor == 4) words.emplace_back("--dopt=on");
-  std::ranges::copy(words, std::back_inserter(options.extra_options));
+  options.extra_options.emplace_back("--device-debug");
   for (LinkedFile& linked : options.link) {
-    if (linked.flags) std::ranges::copy(words, std::back_inserter(linked.flags->extra_options));
+    if (linked.flags) linked.flags->extra_options.emplace_back("--device-debug");
   }
   return options;
 }
@@ -36,9 +33,8 @@ Reflected Reflector::reflect(const Source& source, const CompileOptions& options
   const auto types = std::make_shared<ptx::Reflection>();
   Reflected found{types, {}, {}};
   // Linking drops the DWARF, so each file is read by itself.
-  for (Compilation& debug : compiler_->compile_each(
-           source, source.is_ptx() && options.link.empty() ? options : as_debug_build(options),
-           Optimization::full, compiler::Effort::compile, stop)) {
+  for (Compilation& debug : compiler_->compile_each(source, as_debug_build(options), Optimization::full,
+                                                    compiler::Effort::compile, stop)) {
     std::ranges::move(debug.inputs, std::back_inserter(found.inputs));
     try {
       if (debug) {

@@ -70,7 +70,7 @@ bool is_authors(const ptx::Variable& variable) {
 bool LoadedVariable::has_type_of(const LoadedVariable& other) const {
   // The PTX gives the type of a number or a pointer, but that of an array or a struct only as bytes.
   const bool types_differ = ptx_type.starts_with("b8") && type && other.type &&
-      (type->name != other.type->name || !ptx::have_same_layout(*type, *other.type));
+                            (type->name != other.type->name || !ptx::have_same_layout(*type, *other.type));
   return memory.size() == other.memory.size() && ptx_type == other.ptx_type && !types_differ;
 }
 

@@ -80,7 +80,8 @@ Diagnostic Attempt::placed(Diagnostic message) const {
       !tokens.empty() && std::cmp_equal(tokens[0].column, message.column))
     message.column = static_cast<int>(tree.syntax()[tokens[0].token].column);
   message.file = file->shown_name;
-  if (!message.source_line.empty()) message.source_line = compiler::line_of(file->text, message.line);
+  if (!message.source_line.empty() || message.severity != Severity::note)
+    message.source_line = compiler::line_of(file->text, message.line);
   return message;
 }
 

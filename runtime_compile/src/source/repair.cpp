@@ -44,6 +44,8 @@ class Repairer {
       return std::ranges::count(names, tree_.syntax()[written.token].text) == 0;
     };
     if (!std::ranges::all_of(tokens, is_unnamed)) std::erase_if(tokens, is_unnamed);
+    // With no column, a function's last token is taken, so that its body is suspected before its signature.
+    std::reverse(tokens.begin(), tokens.end());
     const auto is_repeat = [](const WrittenToken& a, const WrittenToken& b) {
       return a.declaration == b.declaration;
     };

@@ -14,6 +14,11 @@ Compilation compile_mixed(const std::string& text, const CompileOptions& options
   return compile_text("#include <iostream>\n" + text, options);
 }
 
+/// NVRTC 12.0 gives no columns.
+std::string column(int number) {
+  return compiler_info().major == 12 && compiler_info().minor == 0 ? "" : ":" + std::to_string(number);
+}
+
 }  // namespace
 
 TEST_CASE("a file that NVRTC takes as it is keeps its unmarked functions and its guards") {
@@ -40,9 +45,11 @@ TEST_CASE("an error in a mixed file has the user's file, line, column and text")
                                           "__global__ void k() { /* é */ absent(); }\n");
   const Compilation compiled = Compiler{}.compile(Source::file(source));
   REQUIRE(compiled.diagnostics.size() == 2);
-  CHECK(to_string(compiled.diagnostics[0]) == header + ":4:35: error: identifier \"nothing\" is undefined");
+  CHECK(to_string(compiled.diagnostics[0]) ==
+        header + ":4" + column(35) + ": error: identifier \"nothing\" is undefined");
   CHECK(compiled.diagnostics[0].source_line == "__device__ int f() {\treturn ONE + nothing; }");
-  CHECK(to_string(compiled.diagnostics[1]) == source + ":3:32: error: identifier \"absent\" is undefined");
+  CHECK(to_string(compiled.diagnostics[1]) ==
+        source + ":3" + column(32) + ": error: identifier \"absent\" is undefined");
   CHECK(std::ranges::count(compiled.inputs, std::filesystem::path{header}, &InputFile::path) == 1);
 }
 
@@ -69,7 +76,7 @@ TEST_CASE("what cannot work is refused at its line, with a remedy") {
                             "__global__ void k(int* out) { *out = one(); }")),
       "kernel.cu:3:38: error: device code calls the host function \"one\". Mark it __host__ __device__");
   const std::string printing = outcome(compile_mixed("__global__ void k() { std::cout << 1; }"));
-  CHECK_CONTAINS(printing, "kernel.cu:2:28: error:");
+  CHECK_CONTAINS(printing, "kernel.cu:2" + column(28) + ": error:");
   CHECK_CONTAINS(printing, "It is for host code");
 }
 
@@ -79,7 +86,7 @@ TEST_CASE("a function for both sides may use the host while no kernel calls it")
   CHECK(unused);
   CHECK_CONTAINS(messages(unused.diagnostics), "No kernel uses this code, so it is left out");
   CHECK_CONTAINS(outcome(compile_mixed(text + "__global__ void k() { complain(); }")),
-                 "kernel.cu:2:51: error:");
+                 "kernel.cu:2" + column(51) + ": error:");
 }
 
 TEST_CASE("a header that is nowhere gets the advice for its kind") {
