@@ -27,6 +27,9 @@ std::string source_name(std::string_view symbol) {
       name.erase(start, end + 2 - start);
     }
   }
+  const std::size_t suffix = symbol.find(link_suffix);
+  if (suffix != std::string_view::npos && symbol.starts_with("_Z") && !name.ends_with(')'))
+    name += symbol.substr(suffix);
   return name;
 }
 

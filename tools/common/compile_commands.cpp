@@ -96,10 +96,10 @@ class FlagReader {
  public:
   explicit FlagReader(fs::path directory) : directory_(std::move(directory)) {}
 
-  FileFlags read_command(const Words& words) {
+  FileCommand read_command(const Words& words) {
     read_words(words);
     flags_.include_dirs.insert(flags_.include_dirs.end(), system_dirs_.begin(), system_dirs_.end());
-    return flags_;
+    return {flags_, object_};
   }
 
  private:
@@ -190,11 +190,14 @@ class FlagReader {
       flags_.standard = standard->starts_with("gnu") ? "c" + standard->substr(3) : *standard;
     } else if (const auto options = take_value(unread, {"--ptxas-options", "-Xptxas"})) {
       flags_.extra_options.push_back("--ptxas-options=" + *options);
+    } else if ((unread.front() == "-o" || unread.front() == "--output-file") && unread.size() > 1) {
+      object_ = directory_ / unread[1];
     }
   }
 
   fs::path directory_;
   FileFlags flags_;
+  fs::path object_;
   std::vector<fs::path> system_dirs_;
   int response_files_ = 0;
 };
@@ -229,11 +232,13 @@ std::vector<fs::path> CompileCommands::cuda_files() const {
   return files;
 }
 
-FileFlags CompileCommands::flags_of(const fs::path& file) const {
+std::vector<FileCommand> CompileCommands::commands_for(const fs::path& file) const {
+  std::vector<FileCommand> commands;
   for (const Entry& entry : entries_) {
     if (std::error_code absent; fs::equivalent(entry.file, file, absent))
-      return FlagReader{entry.directory}.read_command(entry.words);
+      commands.push_back(FlagReader{entry.directory}.read_command(entry.words));
   }
+  if (!commands.empty()) return commands;
   refuse_commands(fmt::format("{} has no command for {}", path_.string(), file.string()),
                   "Add the file to the build and configure it again, or give its flags with -I and -D");
 }

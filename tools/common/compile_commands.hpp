@@ -11,6 +11,13 @@
 
 namespace cuglow::tools {
 
+/// One command's way to compile a file.
+struct FileCommand {
+  FileFlags flags{};
+  /// Empty if the command names none.
+  std::filesystem::path object{};
+};
+
 /// Each method throws Error{invalid_argument} that names the file at fault.
 class CompileCommands {
  public:
@@ -19,8 +26,9 @@ class CompileCommands {
 
   /// The .cu files that it lists, each once, as absolute paths.
   [[nodiscard]] std::vector<std::filesystem::path> cuda_files() const;
-  /// The flags that decide what a file's device code means, from the first command that compiles it.
-  [[nodiscard]] FileFlags flags_of(const std::filesystem::path& file) const;
+  /// Each command that compiles the file, with the flags that decide what its device code means. There is at
+  /// least one.
+  [[nodiscard]] std::vector<FileCommand> commands_for(const std::filesystem::path& file) const;
 
  private:
   struct Entry {

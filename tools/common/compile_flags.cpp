@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include <algorithm>
 #include <optional>
 
 #include "common/compile_commands.hpp"
@@ -51,32 +52,40 @@ void declare_compile_flags(CLI::App& command, CompileFlags& flags, const std::st
 }
 
 CompileOptions options_for(const CompileFlags& flags, const std::filesystem::path& file) {
-  return std::move(options_for_each(flags, {&file, 1}).front());
+  return std::move(variants_of(flags, {&file, 1}).front().options);
 }
 
-std::vector<CompileOptions> options_for_each(const CompileFlags& flags,
-                                             std::span<const std::filesystem::path> files) {
-  std::optional<CompileCommands> commands;
-  if (!flags.compile_commands.empty()) commands.emplace(flags.compile_commands);
-  const auto flags_of = [&](const std::filesystem::path& path) {
-    const bool is_listed = commands && path.extension() != ".ptx";
-    return with_typed_flags(is_listed ? commands->flags_of(path) : FileFlags{}, flags);
+std::vector<FileVariant> variants_of(const CompileFlags& flags, std::span<const std::filesystem::path> files) {
+  std::optional<CompileCommands> listed;
+  if (!flags.compile_commands.empty()) listed.emplace(flags.compile_commands);
+  const auto commands_for = [&](const std::filesystem::path& path) {
+    auto commands = listed && path.extension() != ".ptx" ? listed->commands_for(path) : std::vector<FileCommand>(1);
+    for (FileCommand& command : commands) command.flags = with_typed_flags(command.flags, flags);
+    return commands;
   };
 
   std::vector<LinkedFile> link;
   for (const std::string& linked : flags.link)
-    link.push_back({Source::file(linked), commands ? std::optional{flags_of(linked)} : std::nullopt});
-  std::vector<CompileOptions> all;
+    link.push_back({Source::file(linked), listed ? std::optional{commands_for(linked).front().flags} : std::nullopt});
+  std::vector<FileVariant> variants;
   for (const std::filesystem::path& file : files) {
-    FileFlags own = flags_of(file);
-    all.push_back({.include_dirs = std::move(own.include_dirs),
-                   .defines = std::move(own.defines),
-                   .standard = std::move(own.standard),
-                   .name_expressions = flags.instantiations,
-                   .extra_options = std::move(own.extra_options),
-                   .link = link});
+    const std::vector<FileCommand> commands = commands_for(file);
+    for (const FileCommand& command : commands) {
+      const FileFlags& own = command.flags;
+      if (&*std::ranges::find(commands, own, &FileCommand::flags) != &command) continue;
+      variants.push_back({file,
+                          {.include_dirs = own.include_dirs,
+                           .defines = own.defines,
+                           .standard = own.standard,
+                           .name_expressions = flags.instantiations,
+                           .extra_options = own.extra_options,
+                           .link = link}});
+      for (const FileCommand& same : commands) {
+        if (same.flags == own && !same.object.empty()) variants.back().objects.push_back(same.object);
+      }
+    }
   }
-  return all;
+  return variants;
 }
 
 }  // namespace cuglow::tools

@@ -36,8 +36,16 @@ void declare_compile_flags(CLI::App& command, CompileFlags& flags, const std::st
 /// The options for `file` and the files linked to it. The typed flags override those of the compile commands.
 /// Throws Error{invalid_argument} if the compile commands cannot be read, or do not list `file`.
 CompileOptions options_for(const CompileFlags& flags, const std::filesystem::path& file);
-/// As options_for, but it reads the compile commands only once.
-std::vector<CompileOptions> options_for_each(const CompileFlags& flags,
-                                             std::span<const std::filesystem::path> files);
+
+/// One set of options with which a build compiles a file.
+struct FileVariant {
+  std::filesystem::path file;
+  CompileOptions options;
+  /// The object files that the build makes with them.
+  std::vector<std::filesystem::path> objects{};
+};
+
+/// As options_for, but with every different set of options that the compile commands have for each file.
+std::vector<FileVariant> variants_of(const CompileFlags& flags, std::span<const std::filesystem::path> files);
 
 }  // namespace cuglow::tools

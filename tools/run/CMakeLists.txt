@@ -1,5 +1,6 @@
 # What the command and the engine both know.
 add_library(cuglow_run_shared STATIC
+  shared/fat_binaries.cpp
   shared/kernel_words.cpp
   shared/names.cpp
   shared/plan.cpp
@@ -12,6 +13,7 @@ add_library(cuglow_run_rules STATIC
   engine/allocations.cpp
   engine/contract.cpp
   engine/original.cpp
+  engine/ownership.cpp
   engine/variables.cpp)
 target_link_libraries(cuglow_run_rules PUBLIC cuglow_run_shared)
 
@@ -28,7 +30,8 @@ add_library(cuglow-run-engine MODULE
   engine/replacement.cpp
   engine/route.cpp
   engine/session.cpp
-  engine/shared_variables.cpp)
+  engine/shared_variables.cpp
+  engine/wait_hooks.cpp)
 target_link_libraries(cuglow-run-engine PRIVATE cuglow_run_rules)
 target_link_options(cuglow-run-engine PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/engine/exports.map

@@ -1,6 +1,7 @@
 #include "link/separate.hpp"
 
 #include <fmt/core.h>
+#include <cuglow/ptx/demangle.hpp>
 #include <cuglow/ptx/rewriter.hpp>
 
 #include <charconv>
@@ -29,6 +30,16 @@ std::unordered_set<std::string_view> symbols_of(const Module& module, bool priva
   return names;
 }
 
+/// The C++ name and the symbol of each variable.
+std::vector<std::pair<std::string, std::string_view>> variables_of(const Module& module, bool private_ones) {
+  std::vector<std::pair<std::string, std::string_view>> variables;
+  for (const Variable& variable : module.variables) {
+    if ((variable.linkage == Linkage::internal) == private_ones)
+      variables.emplace_back(source_name(variable.name), variable.name);
+  }
+  return variables;
+}
+
 Module with_new_names(const Module& module, const NewNames& names, std::uint32_t files_before) {
   Rewriter rewriter{module};
   for (std::string_view previous; const std::string_view word : words_of(module.text())) {
@@ -54,15 +65,24 @@ bool is_string_section(const Item& item) {
 
 SeparatedModules separate(std::span<const Module> modules) {
   std::unordered_set<std::string_view> taken;
-  for (const Module& module : modules) taken.merge(symbols_of(module, false));
+  std::unordered_set<std::string> taken_variables;
+  for (const Module& module : modules) {
+    taken.merge(symbols_of(module, false));
+    for (const auto& variable : variables_of(module, false)) taken_variables.insert(variable.first);
+  }
 
   SeparatedModules separated;
   std::uint32_t files_before = 0;
   for (const Module& module : modules) {
     NewNames& names = separated.renamed.emplace_back();
+    const auto rename = [&](std::string_view name) {
+      names.emplace(name, fmt::format("{}{}{}", name, link_suffix, separated.modules.size()));
+    };
     for (const std::string_view name : symbols_of(module, true)) {
-      if (!taken.insert(name).second)
-        names.emplace(name, fmt::format("{}{}{}", name, link_suffix, separated.modules.size()));
+      if (!taken.insert(name).second) rename(name);
+    }
+    for (const auto& [name, symbol] : variables_of(module, true)) {
+      if (!taken_variables.insert(name).second) rename(symbol);
     }
     separated.modules.push_back(with_new_names(module, names, files_before));
     if (!module.files.empty()) files_before += module.files.rbegin()->first + 1;

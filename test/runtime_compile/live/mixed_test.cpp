@@ -127,6 +127,22 @@ TEST_CASE_METHOD(StampFixture, "linked files reload when either is saved, and th
   CHECK(program.build()->ptx.kernels().size() == 2);
 }
 
+TEST_CASE_METHOD(StampFixture, "linked files may each have a private variable of one name") {
+  const auto part = [](const std::string& name, int step) {
+    return Source::memory(name + ".cu", fmt::format("namespace {{ __device__ int count; }}\n"
+                                                    "__global__ void {}() {{ count += {}; }}",
+                                                    name, step));
+  };
+  LiveProgram program{host.gpu, part("first", 1), {.compile = {.link = {{part("second", 1)}}}}};
+  settle(program);
+  program.write(host.stream, "count", 10);
+  program.write(host.stream, "count$linked1", 20);
+  program.set_source(part("first", 2));
+  settle(program);
+  CHECK(program.read<int>(host.stream, "count") == 10);
+  CHECK(program.read<int>(host.stream, "count$linked1") == 20);
+}
+
 TEST_CASE_METHOD(StampFixture,
                  "a save between a draft and its optimised build does not leak into that build") {
   SKIP_UNLESS(compiler_info().supports_drafts, "needs an NVRTC that makes drafts");

@@ -11,6 +11,8 @@ cuglow_add_test_suite(run ON_GPU
     following.cpp
     launches_test.cpp
     names_test.cpp
+    ownership_test.cpp
+    projects_test.cpp
     runtime_test.cpp
   LIBRARIES cuglow_run_rules)
 target_compile_definitions(test-run PRIVATE REFERENCE_NVCC="${CUGLOW_REFERENCE_NVCC}")

@@ -201,4 +201,23 @@ TEST_CASE_METHOD(Following, "the compile commands name the files and their flags
   CHECK(occurrences(finish().err, "broken.cu") == 0);
 }
 
+TEST_CASE_METHOD(Following, "to undo a refused edit is answered") {
+  follow();
+  ask("launch stamp");
+  save(version(2));
+  REQUIRE(comes_to("launch stamp", 2));
+  save("int broken = ;\n" + version(2));
+  REQUIRE(says("the last good build keeps running"));
+  save(version(2));
+  CHECK(says("its device code is again what is running"));
+}
+
+TEST_CASE_METHOD(Following, "a source that needs another file names --link") {
+  build(source);
+  save("__device__ int elsewhere();\n" + replaced(original, "VERSION + bias", "elsewhere() + bias"));
+  follow({"--guard-from-start"});
+  CHECK(ask("launch stamp") == 0);
+  CHECK_CONTAINS(finish().err, "with --link");
+}
+
 }  // namespace cuglow::test

@@ -90,9 +90,13 @@ void Following::start(const Words& options, const std::filesystem::path& executa
   process_.emplace(run_command(options, words));
 }
 
-int Following::ask(const std::string& request) {
+void Following::send(const std::string& request) const {
   const std::string line = request + '\n';
   REQUIRE(write(requests_, line.data(), line.size()) == std::ssize(line));
+}
+
+int Following::ask(const std::string& request) {
+  send(request);
   std::string answer;
   pollfd readable{answers_, POLLIN, 0};
   constexpr int minute = 60'000;

@@ -44,6 +44,7 @@ class Following {
   /// Starts a program that takes requests as run-subject does.
   void start(const Words& options, const std::filesystem::path& executable);
 
+  void send(const std::string& request) const;
   /// The test fails if no number comes back within a minute.
   int ask(const std::string& request);
   /// Repeats the request until it has that answer, for half a minute at most.

@@ -119,7 +119,23 @@ TEST_CASE_METHOD(Following, "a kernel that the source does not define as it was 
   for (int launch = 0; launch < 3; ++launch) CHECK(ask("launch stamp") == 0);
   const Finished end = finish();
   CHECK(occurrences(end.err, "kernel 'stamp' keeps its built-in code: restart needed") == 1);
-  CHECK_CONTAINS(end.err, "the guard checked 0 of the 1 kernel that");
+  CHECK_CONTAINS(end.err, "the guard checked 0 of the 1 kernel that the program launched\n");
+}
+
+TEST_CASE_METHOD(Following, "a save that a graph cannot follow says so") {
+  follow();
+  ask("launch stamp");
+  ask("capture stamp");
+  save(version(2));
+  REQUIRE(says("'stamp' keeps its built-in code where it is replayed by a graph"));
+  CHECK(ask("replay") == 0);
+}
+
+TEST_CASE_METHOD(Following, "the checker does not vouch for a process that skips its exit handlers") {
+  follow({"--guard-from-start"});
+  CHECK(ask("launch stamp") == 1);
+  send("vanish");
+  CHECK_CONTAINS(finish().err, "a process ended abruptly");
 }
 
 }  // namespace cuglow::test

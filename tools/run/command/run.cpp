@@ -45,6 +45,8 @@ struct Journal {
       if (line.starts_with(journal_redirected)) redirected.insert(line.substr(journal_redirected.size()));
       has_followed |= line == journal_followed;
       has_faulted |= line == journal_faulted;
+      if (line == journal_started) ++unfinished;
+      if (line == journal_ended) --unfinished;
     }
   }
 
@@ -62,6 +64,8 @@ struct Journal {
   std::set<std::string> redirected;
   bool has_followed = false;
   bool has_faulted = false;
+  /// How many processes ended without running their exit handlers.
+  int unfinished = 0;
 };
 
 std::string nothing_followed(const Survey& survey, const Journal& journal) {
@@ -76,9 +80,14 @@ std::string nothing_followed(const Survey& survey, const Journal& journal) {
 
 /// Silence could mean that nothing was checked, so a checker says how much was.
 std::string guard_summary(const Journal& journal) {
-  return fmt::format("the guard checked {} of the {} kernel{} that the program launched, and found {}",
+  const char* const verdict = journal.has_faulted          ? ", and found a fault"
+                              : journal.redirected.empty() ? ""
+                              : journal.unfinished > 0
+                                  ? ", but a process ended abruptly, so a fault in its last launches may be unreported"
+                                  : ", and found no fault";
+  return fmt::format("the guard checked {} of the {} kernel{} that the program launched{}",
                      journal.redirected.size(), journal.symbols.size(),
-                     journal.symbols.size() == 1 ? "" : "s", journal.has_faulted ? "a fault" : "no fault");
+                     journal.symbols.size() == 1 ? "" : "s", verdict);
 }
 
 }  // namespace

@@ -85,16 +85,28 @@ void make_absolute(std::vector<fs::path>& folders) {
   for (fs::path& folder : folders) folder = fs::absolute(folder.empty() ? "." : folder);
 }
 
+/// Object files can be large, so only those are read whose source shares a kernel's name with another.
+void note_device_code(Survey& survey) {
+  std::map<std::string_view, int> definitions;
+  for (const Survey::Program& program : survey.programs) {
+    for (const std::string& name : program.words.names) ++definitions[name];
+  }
+  for (Survey::Program& program : survey.programs) {
+    if (std::ranges::none_of(program.words.names, [&](const std::string& name) { return definitions[name] > 1; }))
+      continue;
+    for (const fs::path& object : program.objects) program.device_code.merge(fat_binaries_in(read_bytes(object).value_or("")));
+  }
+}
+
 }  // namespace
 
 Survey survey_sources(const Options& options) {
   Survey survey{.started = fs::file_time_type::clock::now().time_since_epoch().count()};
   Surveyor surveyor{survey};
-  const std::vector<fs::path> sources = sources_to_follow(options);
-  std::vector<CompileOptions> all_options = tools::options_for_each(options.compile, sources);
-  for (std::size_t index = 0; index < sources.size(); ++index) {
-    Survey::Program program{.source = Source::file(sources[index]).path(),
-                            .options = std::move(all_options[index])};
+  for (tools::FileVariant& variant : tools::variants_of(options.compile, sources_to_follow(options))) {
+    Survey::Program program{.source = Source::file(variant.file).path(),
+                            .options = std::move(variant.options),
+                            .objects = std::move(variant.objects)};
     make_absolute(program.options.include_dirs);
     surveyor.add_input(program, program.source);
     for (LinkedFile& linked : program.options.link) {
@@ -116,6 +128,7 @@ Survey with_headers(Survey survey) {
     program.inputs.erase(std::unique(program.inputs.begin(), program.inputs.end()), program.inputs.end());
     surveyor.find_words(program);
   }
+  note_device_code(survey);
   return survey;
 }
 

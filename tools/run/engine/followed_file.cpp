@@ -5,10 +5,22 @@
 #include <algorithm>
 #include <utility>
 
+#include "run/engine/ownership.hpp"
 #include "run/engine/process.hpp"
 #include "run/shared/system.hpp"
 
 namespace cuglow::run {
+namespace {
+
+/// Code can only have come in since the last search if it came with another module. The session's lock guards
+/// the answer.
+const FatBinaries& device_code_beside(const BuiltInModule& module) {
+  static auto& last = *new std::pair<CUmodule, FatBinaries>;
+  if (std::exchange(last.first, module.handle) != module.handle) last.second = loaded_fat_binaries();
+  return last.second;
+}
+
+}  // namespace
 
 FollowedFile::FollowedFile(const Survey& survey, const Survey::Program& program,
                            std::function<void()> on_news)
@@ -52,7 +64,7 @@ void FollowedFile::advance(Sightings sightings, std::span<const std::unique_ptr<
     return start_compile(device, std::move(missing));
   for (const auto& sighting : fresh) {
     ++examined_;
-    examine(*sighting, all);
+    examine(*sighting);
     has_something_to_explain_ = true;
   }
   if (is_live() && std::exchange(has_something_to_explain_, false)) explain(sightings, all);
@@ -131,15 +143,15 @@ std::vector<KernelName> FollowedFile::missing_instances(Sightings sightings) con
   return missing;
 }
 
-void FollowedFile::examine(Sighting& sighting, std::span<const std::unique_ptr<FollowedFile>> all) {
+void FollowedFile::examine(Sighting& sighting) {
   const BuiltInKernel& kernel = sighting.kernel;
   const KernelTable::Entry* const own = original_->kernels.find(kernel.name);
-  const bool is_local = own && own->function->linkage == ptx::Linkage::internal;
-  const std::string excuse = !own ? why_absent(kernel) : is_local ? doubt_about_local(kernel, all) : "";
-  if (!excuse.empty()) sighting.excuse = excuse;
-  if (!own || !excuse.empty()) return;
-
+  const Ownership ownership = own ? ownership_of(kernel, *own) : Ownership{Ownership::Verdict::other_file, why_absent(kernel)};
   Process& process = Process::instance();
+  if (!ownership.reason.empty()) sighting.excuse = ownership.reason;
+  sighting.is_contested |= ownership.verdict == Ownership::Verdict::unclear;
+  if (ownership.verdict != Ownership::Verdict::own) return;
+
   process.note(std::string{journal_followed});
   contract_->require(kernel.name);
   if (original_->allocates(*own->function)) process.heaps.expect(kernel.module.context);
@@ -157,26 +169,14 @@ std::string FollowedFile::why_absent(const BuiltInKernel& kernel) const {
   return fmt::format("{} does not define it with these flags", program_.source);
 }
 
-std::string FollowedFile::doubt_about_local(const BuiltInKernel& kernel,
-                                            std::span<const std::unique_ptr<FollowedFile>> all) const {
+Ownership FollowedFile::ownership_of(const BuiltInKernel& kernel, const KernelTable::Entry& own) const {
+  const bool has_rivals = !rivals_of(survey_, program_, kernel.name).empty();
+  // Listing a module's kernels loads them all, which the usual case can do without.
+  if (!has_rivals && !kernel.name.is_template() && own.function->linkage != ptx::Linkage::internal) return {};
+  const FatBinaries none;
   const std::vector<std::string> symbols = kernel.module.kernel_symbols();
-  std::vector<std::filesystem::path> files{program_.source};
-  for (const LinkedFile& linked : program_.options.link) files.push_back(linked.source.path());
-  if (std::ranges::none_of(files, [&](const auto& file) {
-        return is_from_file(*original_, file.filename().native(), kernel.symbol, symbols);
-      }))
-    return fmt::format("it is local to its file, which seems to be another than {}", program_.source);
-
-  std::set<std::string> ids;
-  find_file_ids(kernel.symbol, ids);
-  const auto is_twin = [&](const auto& other) {
-    return other.get() != this && other->program_.words.names == program_.words.names;
-  };
-  const auto twin = ids.empty() ? std::ranges::find_if(all, is_twin) : all.end();
-  if (twin == all.end()) return {};
-  return fmt::format(
-      "it is static, and {} and {} define kernels of just the same names, so rename one of them",
-      program_.source, (*twin)->program_.source);
+  return find_ownership(survey_, program_, *original_,
+                        {kernel.symbol, symbols, has_rivals ? device_code_beside(kernel.module) : none});
 }
 
 std::shared_ptr<Replacement> FollowedFile::replacement_for(const BuiltInModule& module) {
@@ -199,11 +199,15 @@ void FollowedFile::explain(Sightings sightings, std::span<const std::unique_ptr<
     const auto may_yet_claim = [&](const auto& file) {
       return !file->has_examined(*sighting) && file->program_.words.may_define(kernel.name.identifier);
     };
-    if (sighting->excuse.empty() || std::ranges::any_of(all, may_yet_claim)) continue;
+    if (sighting->excuse.empty() || (!sighting->is_contested && std::ranges::any_of(all, may_yet_claim))) continue;
     sighting->is_explained = true;
     process.tell_once(keeps_built_in_code(kernel.name, sighting->excuse));
   }
-  if (is_saved_ && replacements_.empty())
+  const auto may_follow_source = [&](const auto& file) {
+    return file->program_.source == program_.source &&
+           (!file->replacements_.empty() || !file->has_examined(*sightings.back()));
+  };
+  if (is_saved_ && std::ranges::none_of(all, may_follow_source))
     process.tell_once(
         fmt::format("{} was saved, but no kernel that the program has launched so far is followed in it",
                     program_.source));

@@ -6,6 +6,7 @@
 #include <memory>
 #include <thread>
 
+#include "run/engine/ownership.hpp"
 #include "run/engine/replacement.hpp"
 #include "run/shared/plan.hpp"
 
@@ -24,6 +25,8 @@ struct Sighting {
   bool has_waited = false;
   /// Why it keeps its built-in code, until the user has been told.
   std::string excuse;
+  /// Several files define it and none can be shown to be its own, so none will claim it later.
+  bool is_contested = false;
   bool is_explained = false;
 };
 
@@ -65,9 +68,8 @@ class FollowedFile {
   void take_compile();
   [[nodiscard]] Beginning beginning() const;
   [[nodiscard]] std::vector<KernelName> missing_instances(Sightings sightings) const;
-  void examine(Sighting& sighting, std::span<const std::unique_ptr<FollowedFile>> all);
-  [[nodiscard]] std::string doubt_about_local(const BuiltInKernel& kernel,
-                                              std::span<const std::unique_ptr<FollowedFile>> all) const;
+  void examine(Sighting& sighting);
+  [[nodiscard]] Ownership ownership_of(const BuiltInKernel& kernel, const KernelTable::Entry& own) const;
   [[nodiscard]] std::string why_absent(const BuiltInKernel& kernel) const;
   std::shared_ptr<Replacement> replacement_for(const BuiltInModule& module);
   void explain(Sightings sightings, std::span<const std::unique_ptr<FollowedFile>> all);

@@ -24,7 +24,8 @@ void wrap_address(const char* name, void** address, const auto& look_up) {
   if (!name || !address || !*address) return;
   for (const Hook& hook : all_hooks()) {
     if (base_name(hook.symbol) != name) continue;
-    const cuuint64_t flags = hook.symbol.ends_with("_ptsz") ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM
+    const bool is_per_thread = hook.symbol.ends_with("_ptsz") || hook.symbol.ends_with("_ptds");
+    const cuuint64_t flags = is_per_thread ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM
                                                             : CU_GET_PROC_ADDRESS_LEGACY_STREAM;
     void* known = nullptr;
     if (look_up(&known, hook.version, flags) != CUDA_SUCCESS || known != *address) continue;
@@ -53,6 +54,7 @@ Hooks make_hooks() {
   add_launch_hooks(hooks);
   add_lifetime_hooks(hooks);
   add_memory_hooks(hooks);
+  add_wait_hooks(hooks);
   return hooks;
 }
 

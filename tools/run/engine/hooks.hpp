@@ -49,7 +49,7 @@ Hook hook(ListedSymbol symbol, int version, Body) {
   return {symbol.text, version, reinterpret_cast<void*>(wrapper), &real};
 }
 
-/// Functions whose symbols end in _ptsz take a null stream for the thread's own.
+/// Functions whose symbols end in _ptsz or _ptds take a null stream for the thread's own.
 enum class DefaultStream { legacy, per_thread };
 
 template <DefaultStream form>
@@ -65,5 +65,6 @@ consteval ListedSymbol symbol_for(ListedSymbol legacy, ListedSymbol per_thread) 
 void add_launch_hooks(Hooks& hooks);
 void add_lifetime_hooks(Hooks& hooks);
 void add_memory_hooks(Hooks& hooks);
+void add_wait_hooks(Hooks& hooks);
 
 }  // namespace cuglow::run

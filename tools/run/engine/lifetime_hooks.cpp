@@ -1,6 +1,4 @@
 // The beginnings and ends of captures, streams, modules and contexts, which a Replacement must hear of.
-#include <cuglow/error.hpp>
-
 #include "run/engine/hooks.hpp"
 #include "run/engine/process.hpp"
 #include "run/engine/session.hpp"
@@ -15,14 +13,6 @@ CUresult begin_capture(auto real, auto... arguments) {
   const CUresult result = real(arguments...);
   if (result != CUDA_SUCCESS) --captures;
   return result;
-}
-
-bool is_being_captured(CUstream stream) try {
-  CUstreamCaptureStatus status{};
-  return unhooked_driver().cuStreamIsCapturing.attempt(stream, &status) == CUDA_SUCCESS &&
-         status != CU_STREAM_CAPTURE_STATUS_NONE;
-} catch (const Error&) {
-  return false;
 }
 
 template <DefaultStream form>

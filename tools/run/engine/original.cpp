@@ -162,29 +162,4 @@ OriginalResult compile_original(const OriginalRequest& request, const std::stop_
   return {search.best(), {}};
 }
 
-bool is_from_file(const Original& original, std::string_view file_name, std::string_view symbol,
-                  std::span<const std::string> module_symbols) {
-  std::set<std::string> ids;
-  find_file_ids(symbol, ids);
-  const bool names_file =
-      std::ranges::any_of(ids, [&](const std::string& id) { return is_id_of(id, file_name); });
-  // With -rdc=true one module holds many files, and every local symbol names its own.
-  if (symbol.starts_with("__nv_static_")) return names_file;
-
-  bool has_stranger = false;
-  for (const std::string& other : module_symbols) {
-    const KernelName name{other};
-    if (name.is_template()) continue;
-    const KernelTable::Entry* const own = original.kernels.find(name);
-    // No other file can define a kernel that this one exports.
-    if (own && own->function->linkage == ptx::Linkage::visible) return true;
-    has_stranger |= own == nullptr;
-  }
-  const bool exports_kernel =
-      std::ranges::any_of(original.kernels.entries(), [](const KernelTable::Entry& own) {
-        return !own.name.is_template() && own.function->linkage == ptx::Linkage::visible;
-      });
-  return !exports_kernel && (ids.empty() ? !has_stranger : names_file);
-}
-
 }  // namespace cuglow::run

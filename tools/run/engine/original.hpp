@@ -76,10 +76,4 @@ struct OriginalResult {
 
 OriginalResult compile_original(const OriginalRequest& request, const std::stop_token& stop = {});
 
-/// Whether a kernel that is local to its file, as a static one is, was built from the original's file.
-/// Another file may have one of the same name, so this goes by the other kernels of the module that it came
-/// in. `file_name` is such as "main.cu".
-bool is_from_file(const Original& original, std::string_view file_name, std::string_view symbol,
-                  std::span<const std::string> module_symbols);
-
 }  // namespace cuglow::run

@@ -1,5 +1,7 @@
 #include "run/engine/process.hpp"
 
+#include <cuglow/error.hpp>
+
 #include <cstdlib>
 
 #include "run/preload/interface.hpp"
@@ -60,5 +62,13 @@ const Driver& unhooked_driver() {
 }
 
 bool is_opening_driver() { return opens_driver; }
+
+bool is_being_captured(CUstream stream) try {
+  CUstreamCaptureStatus status{};
+  return unhooked_driver().cuStreamIsCapturing.attempt(stream, &status) == CUDA_SUCCESS &&
+         status != CU_STREAM_CAPTURE_STATUS_NONE;
+} catch (const Error&) {
+  return false;
+}
 
 }  // namespace cuglow::run

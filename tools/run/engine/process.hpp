@@ -54,6 +54,8 @@ const Driver& unhooked_driver();
 /// Whether this thread is in the first call of unhooked_driver().
 bool is_opening_driver();
 
+bool is_being_captured(CUstream stream);
+
 /// While it lives, this thread may allocate, query and wait without spoiling a graph that is being captured.
 class RelaxedCapture {
  public:

@@ -59,6 +59,17 @@ std::string layout_refusal(std::string message, const Reload& news) {
   return "restart needed: " + message;
 }
 
+/// For the reports that correct code can get too.
+const char* advice_on(std::string_view report) {
+  const auto says = [&](std::string_view words) { return report.find(words) != std::string_view::npos; };
+  if (says("time budget")) return " If the kernel needs longer, raise --time-budget.";
+  if (says("no function of that type"))
+    return " If a built-in kernel took that function's address, start with --guard-from-start.";
+  if (says("in no argument, variable"))
+    return " If that is a variable of another file, add the file with --link, or use --no-guard.";
+  return "";
+}
+
 /// Only while a capture is under way, to spare other launches the two calls.
 struct RelaxedIfCapturing {
   RelaxedIfCapturing() {
@@ -72,7 +83,7 @@ struct RelaxedIfCapturing {
 Replacement::Replacement(const BuiltInModule& module, Beginning beginning, std::function<void()> on_news)
     : module_(module),
       beginning_(std::move(beginning)),
-      variables_(module, beginning_.source.path().filename()),
+      variables_(module, file_names(beginning_.source.path(), beginning_.options)),
       instances_(beginning_.options.name_expressions),
       memory_(Process::instance().allocations),
       has_seen_edit_(beginning_.hashes == nullptr),
@@ -210,6 +221,10 @@ void Replacement::report_faults() {
   });
 }
 
+void Replacement::report_arrived_faults() {
+  while_open([&] { poll_locked(); });
+}
+
 void Replacement::close() {
   const std::scoped_lock lock{mutex_};
   const RelaxedCapture relaxed;
@@ -232,12 +247,15 @@ void Replacement::take(const Reload& news) {
   const std::string& name = beginning_.source.name();
   switch (news.outcome) {
     case Reload::Outcome::swapped: take_swap(news); break;
-    case Reload::Outcome::failed: tell_of(news); break;
+    case Reload::Outcome::failed:
+      has_refused_ = true;
+      tell_of(news);
+      break;
     case Reload::Outcome::faulted: take_fault(news); break;
     case Reload::Outcome::interrupted:
       process.tell(to_string(news) + "; the draft's last launches did not finish, and are not repeated");
       break;
-    case Reload::Outcome::unchanged: break;
+    case Reload::Outcome::unchanged: tell_of_undo(); break;
   }
   if (news.host_code_changed && !news.replaces_draft)
     process.tell(
@@ -271,6 +289,7 @@ void Replacement::take_swap(const Reload& swap) {
   Process& process = Process::instance();
   const std::string& name = beginning_.source.name();
   routes_.clear();
+  has_built_ = true;
   const BuildInfo& build = *program_->build();
   hold_original_kernels();
   has_seen_edit_ = has_seen_edit_ || is_edited(build);
@@ -280,7 +299,7 @@ void Replacement::take_swap(const Reload& swap) {
   }
   is_unfit_ = false;
   is_active_ = has_seen_edit_ || process.settings.guard_from_start;
-  if (!is_active_) return;
+  if (!is_active_) return tell_of_undo();
 
   for (const std::string& variable : variables_.unshared()) {
     process.tell_once(fmt::format(
@@ -290,12 +309,24 @@ void Replacement::take_swap(const Reload& swap) {
   const bool is_another_edit = std::exchange(told_inputs_, build.inputs) != build.inputs;
   if (!has_seen_edit_) told_inputs_.clear();
   if (has_seen_edit_ && is_another_edit) fault_places_.clear();
-  if (has_seen_edit_ && (is_another_edit || swap.replaces_draft)) tell_of(swap);
+  if (!has_seen_edit_ || (!is_another_edit && !swap.replaces_draft)) return tell_of_undo();
+  has_refused_ = false;
+  tell_of(swap);
+  if (has_graphs_)
+    process.tell_once(fmt::format("{}: a graph keeps the code that it captured, until it is captured again", name));
+}
+
+void Replacement::tell_of_undo() {
+  if (std::exchange(has_refused_, false))
+    Process::instance().tell(fmt::format("{}: its device code is again what is running", beginning_.source.name()));
 }
 
 void Replacement::tell_of(const Reload& news) const {
   Reload shown = news;
-  shown.diagnostics = without_old_warnings(news.diagnostics, *beginning_.contract->original());
+  // take() tells of host code in its own words.
+  shown.host_code_changed = false;
+  // If the original text has never built, one of its warnings may say why, such as a missing --link.
+  if (has_built_) shown.diagnostics = without_old_warnings(news.diagnostics, *beginning_.contract->original());
   const Process& process = Process::instance();
   if (news.swapped()) return process.tell(to_string(shown));
   std::string text;
@@ -328,12 +359,10 @@ void Replacement::take_fault(const Reload& fault) {
                            : is_paused  ? "back on the built-in code"
                            : fault.recovery == Reload::Recovery::went_back ? "back on the last good build"
                                                                            : "a newer build has taken over";
-  const bool is_overtime = place.message.find("time budget") != std::string::npos;
   process.tell(fmt::format(
       "{}\n{}: {}. That launch and the ones queued behind it from this file did not finish, and are not "
       "repeated.{}{}",
-      to_string_with_source(place), fault.source, next,
-      is_overtime ? " If the kernel needs longer, raise --time-budget." : "",
+      to_string_with_source(place), fault.source, next, advice_on(place.message),
       has_graphs_ ? " A graph that captured the stopped build skips its kernels until it is captured again."
                   : ""));
 }

@@ -47,6 +47,8 @@ class Replacement {
   /// Reports a fault of the work so far. Under --guard-from-start it waits for that work, whose verdict is
   /// due.
   void report_faults();
+  /// As poll(), but it waits for another thread that is busy here.
+  void report_arrived_faults();
   /// Unloads the builds. Nothing is launched here any more.
   void close();
 
@@ -67,6 +69,7 @@ class Replacement {
   void hold_original_kernels();
   void take_swap(const Reload& swap);
   void take_fault(const Reload& fault);
+  void tell_of_undo();
   void tell_of(const Reload& news) const;
   [[nodiscard]] bool is_edited(const BuildInfo& build) const;
 
@@ -88,12 +91,15 @@ class Replacement {
   int register_limit_ = 0;
 
   bool has_started_ = false;
+  bool has_built_ = false;
   bool has_seen_edit_ = false;
   /// A build that this class asked for is under way, and no launch should miss it.
   bool must_settle_ = false;
   /// The running build's variables do not fit the program's.
   bool is_unfit_ = false;
   bool has_graphs_ = false;
+  /// The last save was refused, so the user is waiting to hear of the next even if it changes nothing.
+  bool has_refused_ = false;
   /// What the last build that the user was told of was made from.
   std::vector<InputFile> told_inputs_;
   /// Where the guard has stopped this edit's kernels.

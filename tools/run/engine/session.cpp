@@ -127,6 +127,7 @@ void Session::start() {
   // The child of a fork has none of the threads, and cannot use its parent's contexts.
   after_fork([] { instance().state_ = State::ended; });
   state_ = State::running;
+  Process::instance().note(std::string{journal_started});
 }
 
 void Session::end() {
@@ -144,6 +145,7 @@ void Session::end() {
       without_throwing([&] { replacement->report_faults(); });
       replacement->close();
     }
+    Process::instance().note(std::string{journal_ended});
   });
 }
 
@@ -189,7 +191,12 @@ Shortcut Session::look_up(const Launch& launch) {
   if (!sighting->has_waited) wait_for_builds(*sighting, lock);
   const auto active = std::ranges::find_if(sighting->replacements, &Replacement::is_active);
   if (active != sighting->replacements.end()) return {key, sighting, *active};
-  if (!concerns_live_file(*sighting)) passing_kernels.add(launch.kernel);
+  if (Process::instance().captures == 0) {
+    if (!concerns_live_file(*sighting)) passing_kernels.add(launch.kernel);
+  } else if (is_being_captured(launch.stream) && !concerns_live_file(*sighting)) {
+    unredirected_.try_emplace(sighting->kernel.name.plain, sighting->kernel.name,
+                              "replayed by a graph that captured it before the save");
+  }
   return {};
 }
 
@@ -264,11 +271,23 @@ Session::Replacements Session::all_replacements() const {
   return all;
 }
 
+void Session::after_waiting() {
+  if (state_ != State::running) return;
+  without_throwing([&] {
+    Lock lock{mutex_};
+    const Replacements replacements = all_replacements();
+    lock.unlock();
+    for (const auto& replacement : replacements) replacement->report_arrived_faults();
+  });
+}
+
 void Session::before_capture() {
   if (state_ != State::running) return;
   without_throwing([&] {
     const Lock lock{mutex_};
     for (const auto& replacement : all_replacements()) replacement->forget_streams();
+    // The launches of built-in code must be seen too, because no later save will reach them.
+    passing_kernels.clear();
   });
 }
 

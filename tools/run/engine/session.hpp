@@ -32,6 +32,8 @@ class Session {
   /// For a kernel that the program runs in a way that cannot be redirected. `how` completes "it is ...".
   void note_unredirected(CUfunction kernel, const char* how);
 
+  /// Reports the faults that have arrived.
+  void after_waiting();
   void before_capture();
   void before_destroying(CUstream stream);
   /// Before modules go, by themselves or with their context.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <cuglow/ptx/initialiser.hpp>
+#include <cuglow/ptx/link.hpp>
 
 #include <algorithm>
 #include <utility>
@@ -12,9 +13,6 @@
 
 namespace cuglow::run {
 namespace {
-
-// Larger libraries are NVIDIA's or a framework's, and reading them would take seconds.
-constexpr std::size_t most_searched_bytes = std::size_t{32} << 20U;
 
 /// A static variable inside a kernel has the kernel's symbol in its own, and nvcc may spell that differently.
 std::string inside_built_in_kernel(std::string_view symbol, const ptx::Module& ptx,
@@ -32,8 +30,8 @@ std::string inside_built_in_kernel(std::string_view symbol, const ptx::Module& p
 
 }  // namespace
 
-SharedVariables::SharedVariables(BuiltInModule module, std::string file_name)
-    : module_(module), file_name_(std::move(file_name)) {}
+SharedVariables::SharedVariables(BuiltInModule module, std::vector<std::string> file_names)
+    : module_(module), file_names_(std::move(file_names)) {}
 
 std::optional<std::string> SharedVariables::share(LiveProgram& program, const Reload& swap,
                                                   const Original& original) {
@@ -41,8 +39,12 @@ std::optional<std::string> SharedVariables::share(LiveProgram& program, const Re
   if (std::ranges::none_of(ptx.variables, is_named_variable)) return std::nullopt;
   const std::set<std::string_view> used = used_symbols(ptx);
   for (const ptx::Variable& variable : ptx.variables) {
-    const bool is_idle = variable.linkage == ptx::Linkage::internal && !used.contains(variable.name);
-    if (is_idle || !is_named_variable(variable)) continue;
+    if (!is_named_variable(variable)) continue;
+    const ptx::Initialiser initialiser = ptx::evaluate_initialiser(variable);
+    // The host may read a function's address from a variable that no kernel uses, and pass it as an argument.
+    const bool is_idle = variable.linkage == ptx::Linkage::internal && !used.contains(variable.name) &&
+                         initialiser.addresses.empty();
+    if (is_idle) continue;
     const std::string name = plain_name(variable.name);
     const bool is_table = variable.name.starts_with("_ZTV");
     const bool is_authors =
@@ -52,7 +54,7 @@ std::optional<std::string> SharedVariables::share(LiveProgram& program, const Re
     const ptx::Variable* const first = find_named_variable(original.ptx, comparable_name(variable.name));
     const bool is_expected = first && original.used.contains(first->name);
     const std::optional<Memory> memory =
-        find(variable.name, ptx, is_expected ? Search::thorough : Search::quick);
+        find(variable.name, ptx, first ? Search::thorough : Search::quick);
     if (memory && memory->size() != variable.size)
       return fmt::format("'{}' has {} bytes, and the program has {} for it", name, variable.size,
                          memory->size());
@@ -62,7 +64,6 @@ std::optional<std::string> SharedVariables::share(LiveProgram& program, const Re
       continue;
     }
     program.place(variable.name, *memory);
-    const ptx::Initialiser initialiser = ptx::evaluate_initialiser(variable);
     if (!initialiser.addresses.empty()) {
       allow_literals(ptx, variable, *memory);
     } else if (first && initialiser != ptx::evaluate_initialiser(*first)) {
@@ -81,20 +82,37 @@ std::optional<Memory> SharedVariables::find(std::string_view symbol, const ptx::
     kernel_symbols_ = module_.kernel_symbols();
     for (const std::string& kernel : *kernel_symbols_) find_file_ids(kernel, file_ids_);
   }
-  const std::string respelled = inside_built_in_kernel(symbol, ptx, *kernel_symbols_);
-  if (const auto memory = module_.variable(respelled)) return memory;
-  if (const auto memory = find_in_known_files(respelled)) return memory;
-  if (search == Search::quick || std::exchange(has_searched_process_, true)) return std::nullopt;
-  // The driver cannot list a module's variables, but the host code that registers them holds their symbols.
-  for_each_constant_segment(most_searched_bytes,
-                            [&](std::string_view data) { find_file_ids(data, file_ids_); });
-  return find_in_known_files(respelled);
+  // Where linked files have variables of one name, each but the first has its file's index in its symbol.
+  const std::size_t suffix = symbol.find(ptx::link_suffix);
+  const std::string respelled = inside_built_in_kernel(symbol.substr(0, suffix), ptx, *kernel_symbols_);
+  std::optional<std::size_t> file;
+  if (suffix != std::string_view::npos) {
+    file = std::stoul(std::string{symbol.substr(suffix + ptx::link_suffix.size())});
+  } else if (const auto memory = module_.variable(respelled)) {
+    return memory;
+  }
+  // With linked files, a variable that is found before all ids are known may be another file's namesake.
+  if (file_names_.size() == 1) {
+    if (const auto memory = find_in_known_files(respelled, file)) return memory;
+    if (search == Search::quick) return std::nullopt;
+  }
+  if (!std::exchange(has_searched_process_, true)) {
+    // The driver cannot list a module's variables, but the host code that registers them holds their symbols.
+    for_each_constant_segment([&](std::string_view data) { find_file_ids(data, file_ids_); });
+  }
+  return find_in_known_files(respelled, file);
 }
 
-std::optional<Memory> SharedVariables::find_in_known_files(const std::string& symbol) const {
-  for (const bool own_file : {true, false}) {
+std::optional<Memory> SharedVariables::find_in_known_files(const std::string& symbol,
+                                                           std::optional<std::size_t> only_file) const {
+  const auto file_of = [&](const std::string& id) {
+    const auto is_named = [&](const std::string& name) { return is_id_of(id, name); };
+    return static_cast<std::size_t>(std::ranges::find_if(file_names_, is_named) - file_names_.begin());
+  };
+  // The last round is for the ids of all other files, since the build may have known a file by another name.
+  for (std::size_t file = only_file.value_or(0); file <= only_file.value_or(file_names_.size()); ++file) {
     for (const std::string& id : file_ids_) {
-      if (is_id_of(id, file_name_) != own_file) continue;
+      if (file_of(id) != file) continue;
       for (const std::string& candidate : symbols_in_file(symbol, id)) {
         if (const auto memory = module_.variable(candidate)) return memory;
       }

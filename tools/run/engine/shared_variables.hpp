@@ -16,8 +16,8 @@ namespace cuglow::run {
 /// program's host code and its other kernels see one value.
 class SharedVariables {
  public:
-  /// `file_name` is the source's, such as "main.cu".
-  SharedVariables(BuiltInModule module, std::string file_name);
+  /// `file_names` are those of the source and then of the files linked to it, such as "main.cu".
+  SharedVariables(BuiltInModule module, std::vector<std::string> file_names);
 
   /// Places each variable of the build that `swap` brought in and earlier builds lacked. Returns why the
   /// build must not run, if one of them does not fit.
@@ -30,11 +30,11 @@ class SharedVariables {
   enum class Search { quick, thorough };
 
   std::optional<Memory> find(std::string_view symbol, const ptx::Module& ptx, Search search);
-  [[nodiscard]] std::optional<Memory> find_in_known_files(const std::string& symbol) const;
+  [[nodiscard]] std::optional<Memory> find_in_known_files(const std::string& symbol, std::optional<std::size_t> only_file) const;
   void allow_literals(const ptx::Module& ptx, const ptx::Variable& variable, Memory memory) const;
 
   BuiltInModule module_;
-  std::string file_name_;
+  std::vector<std::string> file_names_;
   std::optional<std::vector<std::string>> kernel_symbols_;
   std::set<std::string> file_ids_;
   bool has_searched_process_ = false;

@@ -1,6 +1,7 @@
 #include "run/engine/variables.hpp"
 
 #include <cuglow/ptx/initialiser.hpp>
+#include <cuglow/ptx/link.hpp>
 
 #include <algorithm>
 
@@ -38,7 +39,7 @@ std::set<std::string_view> used_symbols(const ptx::Module& module) {
 bool is_named_variable(const ptx::Variable& variable) {
   return (variable.space == ptx::Space::global || variable.space == ptx::Space::constant) &&
          variable.linkage != ptx::Linkage::external && !variable.name.starts_with("__") &&
-         variable.name.find('$') == std::string_view::npos;
+         variable.name.find('$') == variable.name.find(ptx::link_suffix);
 }
 
 const ptx::Variable* find_named_variable(const ptx::Module& module, std::string_view name) {

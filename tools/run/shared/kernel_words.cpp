@@ -125,4 +125,19 @@ bool KernelWords::may_define(std::string_view identifier) const {
          });
 }
 
+std::set<std::string> macros_defined_in(std::string_view text) {
+  std::set<std::string> names;
+  const std::vector<std::string_view> tokens = tokens_of(text);
+  for (std::size_t at = 2; at < tokens.size(); ++at) {
+    if (tokens[at - 2] == "#" && tokens[at - 1] == "define") names.emplace(tokens[at]);
+  }
+  return names;
+}
+
+bool mentions_any(std::string_view text, const std::set<std::string>& words) {
+  return !words.empty() && std::ranges::any_of(tokens_of(text), [&](std::string_view token) {
+    return words.contains(std::string{token});
+  });
+}
+
 }  // namespace cuglow::run

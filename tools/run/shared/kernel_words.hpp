@@ -23,4 +23,10 @@ struct KernelWords {
   std::set<std::string, std::less<>> fragments;
 };
 
+/// The names that follow #define anywhere in the text.
+std::set<std::string> macros_defined_in(std::string_view text);
+
+/// Whether one of the words stands in the text, outside comments and strings.
+bool mentions_any(std::string_view text, const std::set<std::string>& words);
+
 }  // namespace cuglow::run

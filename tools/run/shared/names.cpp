@@ -84,15 +84,7 @@ std::string with_long_for_long_long(std::string name) {
 std::string plain_name(std::string_view symbol) {
   if (const auto id = symbol.starts_with(static_prefix) ? static_id(symbol) : std::nullopt)
     symbol.remove_prefix(static_cast<std::size_t>(id->data() - symbol.data()) + id->size() + 1);
-  std::string name = ptx::demangle(symbol);
-  for (const std::string_view invented : {"(anonymous namespace)", "_INTERNAL_"}) {
-    for (std::size_t start = name.find(invented); start != nowhere; start = name.find(invented, start)) {
-      const std::size_t end = name.find("::", start);
-      if (end == nowhere) break;
-      name.erase(start, end + 2 - start);
-    }
-  }
-  return name;
+  return ptx::source_name(symbol);
 }
 
 std::string comparable_name(std::string_view symbol) { return with_long_for_long_long(plain_name(symbol)); }

@@ -38,13 +38,18 @@ void members(Archive& archive, CompileOptions& value) {
 }
 
 template <class Archive>
+void members(Archive& archive, ContentHash& value) {
+  archive(value.low, value.high);
+}
+
+template <class Archive>
 void members(Archive& archive, Survey::File& value) {
   archive(value.path, value.bytes, value.was_saved_early);
 }
 
 template <class Archive>
 void members(Archive& archive, Survey::Program& value) {
-  archive(value.source, value.options, value.inputs, value.words.names, value.words.fragments);
+  archive(value.source, value.options, value.device_code, value.inputs, value.words.names, value.words.fragments);
 }
 
 template <class Archive>
@@ -152,6 +157,12 @@ std::string packed(const auto& value) {
 }
 
 }  // namespace
+
+std::vector<std::string> file_names(const std::filesystem::path& source, const CompileOptions& options) {
+  std::vector<std::string> names{source.filename()};
+  for (const LinkedFile& linked : options.link) names.push_back(linked.source.path().filename());
+  return names;
+}
 
 std::string pack(const Settings& settings) { return packed(settings); }
 std::string pack(const Survey& survey) { return packed(survey); }

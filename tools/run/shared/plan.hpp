@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "run/shared/fat_binaries.hpp"
 #include "run/shared/kernel_words.hpp"
 
 namespace cuglow::run {
@@ -35,6 +36,9 @@ inline constexpr std::string_view journal_launched = "launched ";
 inline constexpr std::string_view journal_redirected = "redirected ";
 inline constexpr std::string_view journal_followed = "followed";
 inline constexpr std::string_view journal_faulted = "faulted";
+/// A process writes the first at its first launch, and the second once it has reported its last fault.
+inline constexpr std::string_view journal_started = "started";
+inline constexpr std::string_view journal_ended = "ended";
 
 /// The followed files as they were when the program started, which is taken to be what it was built from.
 struct Survey {
@@ -45,9 +49,14 @@ struct Survey {
     /// It was saved between the program's start and the survey, so `bytes` are not the original ones.
     bool was_saved_early = false;
   };
+  /// A source that the build compiles with several sets of flags is a program for each.
   struct Program {
     std::string source{};
     CompileOptions options{};
+    /// What the build made of it. Only the command knows them.
+    std::vector<std::filesystem::path> objects{};
+    /// The device code in those. It is left empty if no other program has a kernel of the same name.
+    FatBinaries device_code{};
     /// In `files`: the source, the files linked to it, and their headers.
     std::vector<std::size_t> inputs{};
     KernelWords words{};
@@ -58,6 +67,9 @@ struct Survey {
   std::vector<File> files{};
   std::vector<Program> programs{};
 };
+
+/// The names of a source and of the files linked to it, without their folders.
+std::vector<std::string> file_names(const std::filesystem::path& source, const CompileOptions& options);
 
 std::string pack(const Settings& settings);
 std::string pack(const Survey& survey);

@@ -220,7 +220,9 @@ void with_signals_blocked(const std::function<void()>& start) {
 
 void after_fork(void (*action)()) { pthread_atfork(nullptr, nullptr, action); }
 
-void for_each_constant_segment(std::size_t most_bytes, const std::function<void(std::string_view)>& visit) {
+void for_each_constant_segment(const std::function<void(std::string_view)>& visit) {
+  // Larger libraries are NVIDIA's or a framework's, and reading them would take seconds.
+  constexpr std::size_t most_bytes = std::size_t{32} << 20U;
   const auto visit_object = [&](const dl_phdr_info& object) {
     const bool is_program = *object.dlpi_name == '\0';
     for (const ElfW(Phdr) & segment : std::span{object.dlpi_phdr, object.dlpi_phnum}) {

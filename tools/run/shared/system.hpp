@@ -64,8 +64,7 @@ void with_signals_blocked(const std::function<void()>& start);
 /// `action` runs in the new process after each fork.
 void after_fork(void (*action)());
 
-/// Calls `visit` with the read-only data of the program, and of each library that has no more than
-/// `most_bytes` of it.
-void for_each_constant_segment(std::size_t most_bytes, const std::function<void(std::string_view)>& visit);
+/// Calls `visit` with the read-only data of the program, and of each of its libraries but the very large.
+void for_each_constant_segment(const std::function<void(std::string_view)>& visit);
 
 }  // namespace cuglow::run

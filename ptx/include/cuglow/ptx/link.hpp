@@ -11,7 +11,8 @@
 
 namespace cuglow::ptx {
 
-/// Where two modules each have a private symbol of one name, the later gets this and its index appended.
+/// Where two modules each have a private symbol of one name, the later gets this and its index appended. So
+/// does a private variable whose C++ name is already taken, since hosts know variables by those names.
 inline constexpr std::string_view link_suffix = "$linked";
 
 struct LinkProblem {

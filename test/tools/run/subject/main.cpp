@@ -29,6 +29,7 @@ int answer(std::optional<DriverProgram>& program, const std::vector<std::string>
   std::string verb, name, detail;
   std::istringstream{request} >> verb >> name >> detail;
   if (verb == "fork") return fork_idle_child();
+  if (verb == "vanish") _exit(0);
   if (verb == "restart") program.reset();
   if (!program) program.emplace(cubins, 0);
   if (verb == "launch") return program->launch(name, detail);
