@@ -55,18 +55,21 @@ CompileOptions options_for(const CompileFlags& flags, const std::filesystem::pat
   return std::move(variants_of(flags, {&file, 1}).front().options);
 }
 
-std::vector<FileVariant> variants_of(const CompileFlags& flags, std::span<const std::filesystem::path> files) {
+std::vector<FileVariant> variants_of(const CompileFlags& flags,
+                                     std::span<const std::filesystem::path> files) {
   std::optional<CompileCommands> listed;
   if (!flags.compile_commands.empty()) listed.emplace(flags.compile_commands);
   const auto commands_for = [&](const std::filesystem::path& path) {
-    auto commands = listed && path.extension() != ".ptx" ? listed->commands_for(path) : std::vector<FileCommand>(1);
+    auto commands =
+        listed && path.extension() != ".ptx" ? listed->commands_for(path) : std::vector<FileCommand>(1);
     for (FileCommand& command : commands) command.flags = with_typed_flags(command.flags, flags);
     return commands;
   };
 
   std::vector<LinkedFile> link;
   for (const std::string& linked : flags.link)
-    link.push_back({Source::file(linked), listed ? std::optional{commands_for(linked).front().flags} : std::nullopt});
+    link.push_back(
+        {Source::file(linked), listed ? std::optional{commands_for(linked).front().flags} : std::nullopt});
   std::vector<FileVariant> variants;
   for (const std::filesystem::path& file : files) {
     const std::vector<FileCommand> commands = commands_for(file);

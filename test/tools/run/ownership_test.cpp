@@ -10,7 +10,8 @@ using Verdict = cuglow::run::Ownership::Verdict;
 
 /// Files that all include "shared.cuh".
 struct SurveyedProject {
-  void add(const std::string& name, const std::string& text, const std::map<std::string, std::string>& defines = {}) {
+  void add(const std::string& name, const std::string& text,
+           const std::map<std::string, std::string>& defines = {}) {
     survey.files.push_back({name, "#include \"shared.cuh\"\n" + text});
     const std::array<std::string_view, 2> texts{header, text};
     survey.programs.push_back({.source = name,
@@ -26,12 +27,14 @@ struct SurveyedProject {
   /// For the first symbol, which comes in a module with the others.
   Verdict verdict(std::size_t program, const std::vector<std::string>& symbols) const {
     const cuglow::run::Survey::Program& own = survey.programs[program];
-    const cuglow::run::Original original{Compiler{}.compile(Source::memory(own.source, *survey.files[own.inputs[1]].bytes), own.options)};
+    const cuglow::run::Original original{
+        Compiler{}.compile(Source::memory(own.source, *survey.files[own.inputs[1]].bytes), own.options)};
     return cuglow::run::find_ownership(survey, own, original, {symbols.front(), symbols, loaded}).verdict;
   }
 
-  const std::string header = "#ifndef VALUE\n#define VALUE 0\n#endif\n"
-                             "template <class T> __global__ void fill(T* out) { *out = VALUE; }\n";
+  const std::string header =
+      "#ifndef VALUE\n#define VALUE 0\n#endif\n"
+      "template <class T> __global__ void fill(T* out) { *out = VALUE; }\n";
   cuglow::run::Survey survey{.files = {{"shared.cuh", header}}};
   cuglow::run::FatBinaries loaded;
 };
@@ -68,7 +71,8 @@ TEST_CASE_METHOD(SurveyedProject, "a header's template is compiled as a part of 
   CHECK(verdict(0, {fill_symbol, draw_symbol}) == Verdict::other_file);
 }
 
-TEST_CASE_METHOD(SurveyedProject, "files that look alike may share a template, unless their macros change it") {
+TEST_CASE_METHOD(SurveyedProject,
+                 "files that look alike may share a template, unless their macros change it") {
   const bool differs = GENERATE(false, true);
   add("first.cu", "#define UNRELATED 1\n");
   add("second.cu", differs ? "#undef VALUE\n#define VALUE 2\n" : "");
@@ -92,7 +96,9 @@ TEST_CASE("an object file's device code is found in the program that it was link
                              Words{find_nvcc(), "-DN=2", "-c", source, "-o", folder / "2.o"},
                              Words{find_nvcc(), folder / "1.o", "-o", folder / "app"}})
     REQUIRE(Process{{words}}.wait().exit_code == 0);
-  const auto code_in = [&](const char* name) { return cuglow::run::fat_binaries_in(read_file(folder / name)); };
+  const auto code_in = [&](const char* name) {
+    return cuglow::run::fat_binaries_in(read_file(folder / name));
+  };
   REQUIRE(code_in("1.o").size() == 1);
   REQUIRE(code_in("2.o").size() == 1);
   CHECK(code_in("app").contains(*code_in("1.o").begin()));

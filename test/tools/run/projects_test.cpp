@@ -60,15 +60,17 @@ struct NvccProject : Following {
 
 TEST_CASE_METHOD(NvccProject, "a build with several programs reloads only what this one was built from") {
   NEEDS_GPU_AND_NVCC();
-  const std::string text = "#include \"result.h\"\n__global__ void step(int* out) { *out = BASE + 1; }\n"
-                           "int answer(int) { step<<<1, 1>>>(output()); return result(); }\n";
+  const std::string text =
+      "#include \"result.h\"\n__global__ void step(int* out) { *out = BASE + 1; }\n"
+      "int answer(int) { step<<<1, 1>>>(output()); return result(); }\n";
   const auto own = folder.write("own.cu", text);
   const auto other = folder.write("other.cu", text);
   Words commands;
   for (const auto& [file, base] : {std::pair{own, 100}, {own, 200}, {other, 300}}) {
     nvcc({fmt::format("-DBASE={}", base), "-c", file, "-o", folder / fmt::format("{}.o", base)});
-    commands.push_back(fmt::format(R"({{"directory": ".", "file": "{0}", "command": "nvcc -DBASE={1} -c {0} -o {1}.o"}})",
-                                   file.filename().string(), base));
+    commands.push_back(
+        fmt::format(R"({{"directory": ".", "file": "{0}", "command": "nvcc -DBASE={1} -c {0} -o {1}.o"}})",
+                    file.filename().string(), base));
   }
   folder.write("compile_commands.json", fmt::format("[{}]", fmt::join(commands, ",")));
   nvcc({folder / "200.o", folder / "main.cpp", "-o", folder / "app"});
@@ -85,11 +87,14 @@ TEST_CASE_METHOD(NvccProject, "a build with several programs reloads only what t
 TEST_CASE_METHOD(NvccProject, "linked files keep their own variables of one name") {
   NEEDS_GPU_AND_NVCC();
   const auto file = [](const char* name, int step) {
-    return fmt::format("#include \"result.h\"\nstatic __device__ int count;\nnamespace {{ __device__ int hidden; }}\n"
-                       "__global__ void {0}(int* out) {{ *out = (count += {1}) + (hidden += 2 * {1}) + 0; }}\n"
-                       "int call_{0}() {{ {0}<<<1, 1>>>(output()); return result(); }}\n", name, step);
+    return fmt::format(
+        "#include \"result.h\"\nstatic __device__ int count;\nnamespace {{ __device__ int hidden; }}\n"
+        "__global__ void {0}(int* out) {{ *out = (count += {1}) + (hidden += 2 * {1}) + 0; }}\n"
+        "int call_{0}() {{ {0}<<<1, 1>>>(output()); return result(); }}\n",
+        name, step);
   };
-  save(file("first", 1) + "int call_second();\nint answer(int n) { return n == 1 ? call_first() : call_second(); }\n");
+  save(file("first", 1) +
+       "int call_second();\nint answer(int n) { return n == 1 ? call_first() : call_second(); }\n");
   const auto second = folder.write("second.cu", file("second", 100));
   nvcc({"-rdc=true", source, second, folder / "main.cpp", "-o", folder / "app"});
   start({"--source", source, "--link", second}, folder / "app");
@@ -101,7 +106,8 @@ TEST_CASE_METHOD(NvccProject, "linked files keep their own variables of one name
   CHECK(ask("2") == 10600);
 }
 
-TEST_CASE_METHOD(NvccProject, "an edit finds a constant that no kernel read, and a function that the host passes") {
+TEST_CASE_METHOD(NvccProject,
+                 "an edit finds a constant that no kernel read, and a function that the host passes") {
   NEEDS_GPU_AND_NVCC();
   build_from(R"(
     namespace { __constant__ int gain; }
@@ -121,7 +127,8 @@ TEST_CASE_METHOD(NvccProject, "an edit finds a constant that no kernel read, and
   CHECK(comes_to("100", 112));
 }
 
-TEST_CASE_METHOD(NvccProject, "the checker allows a pointer to the end, and reports a fault before an abort") {
+TEST_CASE_METHOD(NvccProject,
+                 "the checker allows a pointer to the end, and reports a fault before an abort") {
   NEEDS_GPU_AND_NVCC();
   build_from(R"(
     #include <cstdlib>

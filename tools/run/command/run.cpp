@@ -80,11 +80,12 @@ std::string nothing_followed(const Survey& survey, const Journal& journal) {
 
 /// Silence could mean that nothing was checked, so a checker says how much was.
 std::string guard_summary(const Journal& journal) {
-  const char* const verdict = journal.has_faulted          ? ", and found a fault"
-                              : journal.redirected.empty() ? ""
-                              : journal.unfinished > 0
-                                  ? ", but a process ended abruptly, so a fault in its last launches may be unreported"
-                                  : ", and found no fault";
+  const char* const verdict =
+      journal.has_faulted          ? ", and found a fault"
+      : journal.redirected.empty() ? ""
+      : journal.unfinished > 0
+          ? ", but a process ended abruptly, so a fault in its last launches may be unreported"
+          : ", and found no fault";
   return fmt::format("the guard checked {} of the {} kernel{} that the program launched{}",
                      journal.redirected.size(), journal.symbols.size(),
                      journal.symbols.size() == 1 ? "" : "s", verdict);

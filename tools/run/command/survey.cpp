@@ -92,9 +92,11 @@ void note_device_code(Survey& survey) {
     for (const std::string& name : program.words.names) ++definitions[name];
   }
   for (Survey::Program& program : survey.programs) {
-    if (std::ranges::none_of(program.words.names, [&](const std::string& name) { return definitions[name] > 1; }))
+    if (std::ranges::none_of(program.words.names,
+                             [&](const std::string& name) { return definitions[name] > 1; }))
       continue;
-    for (const fs::path& object : program.objects) program.device_code.merge(fat_binaries_in(read_bytes(object).value_or("")));
+    for (const fs::path& object : program.objects)
+      program.device_code.merge(fat_binaries_in(read_bytes(object).value_or("")));
   }
 }
 

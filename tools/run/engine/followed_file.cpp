@@ -146,7 +146,8 @@ std::vector<KernelName> FollowedFile::missing_instances(Sightings sightings) con
 void FollowedFile::examine(Sighting& sighting) {
   const BuiltInKernel& kernel = sighting.kernel;
   const KernelTable::Entry* const own = original_->kernels.find(kernel.name);
-  const Ownership ownership = own ? ownership_of(kernel, *own) : Ownership{Ownership::Verdict::other_file, why_absent(kernel)};
+  const Ownership ownership =
+      own ? ownership_of(kernel, *own) : Ownership{Ownership::Verdict::other_file, why_absent(kernel)};
   Process& process = Process::instance();
   if (!ownership.reason.empty()) sighting.excuse = ownership.reason;
   sighting.is_contested |= ownership.verdict == Ownership::Verdict::unclear;
@@ -199,7 +200,8 @@ void FollowedFile::explain(Sightings sightings, std::span<const std::unique_ptr<
     const auto may_yet_claim = [&](const auto& file) {
       return !file->has_examined(*sighting) && file->program_.words.may_define(kernel.name.identifier);
     };
-    if (sighting->excuse.empty() || (!sighting->is_contested && std::ranges::any_of(all, may_yet_claim))) continue;
+    if (sighting->excuse.empty() || (!sighting->is_contested && std::ranges::any_of(all, may_yet_claim)))
+      continue;
     sighting->is_explained = true;
     process.tell_once(keeps_built_in_code(kernel.name, sighting->excuse));
   }

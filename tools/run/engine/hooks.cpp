@@ -25,8 +25,8 @@ void wrap_address(const char* name, void** address, const auto& look_up) {
   for (const Hook& hook : all_hooks()) {
     if (base_name(hook.symbol) != name) continue;
     const bool is_per_thread = hook.symbol.ends_with("_ptsz") || hook.symbol.ends_with("_ptds");
-    const cuuint64_t flags = is_per_thread ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM
-                                                            : CU_GET_PROC_ADDRESS_LEGACY_STREAM;
+    const cuuint64_t flags =
+        is_per_thread ? CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM : CU_GET_PROC_ADDRESS_LEGACY_STREAM;
     void* known = nullptr;
     if (look_up(&known, hook.version, flags) != CUDA_SUCCESS || known != *address) continue;
     *address = wrapper_of(hook, known);

@@ -12,7 +12,8 @@ using Program = Survey::Program;
 using Verdict = Ownership::Verdict;
 
 bool is_loaded(const Program& program, const FatBinaries& loaded) {
-  return std::ranges::any_of(program.device_code, [&](const ContentHash& code) { return loaded.contains(code); });
+  return std::ranges::any_of(program.device_code,
+                             [&](const ContentHash& code) { return loaded.contains(code); });
 }
 
 /// The macros that `program` gets from flags and files which `other` lacks.
@@ -58,10 +59,11 @@ Ownership between_twins(const Survey& survey, const Program& program, const Prog
                         const KernelOrigin& origin) {
   if (twin.source == program.source) {
     if (is_loaded(program, origin.loaded) || !may_read_headers_differently(survey, program, twin)) return {};
-    return {Verdict::unclear,
-            fmt::format("the build compiles {} with several sets of macros, and none of its object files is in "
-                        "the program. Build again, or give the flags with -I and -D",
-                        program.source)};
+    return {
+        Verdict::unclear,
+        fmt::format("the build compiles {} with several sets of macros, and none of its object files is in "
+                    "the program. Build again, or give the flags with -I and -D",
+                    program.source)};
   }
   const KernelName name{origin.symbol};
   const auto defines_it = [&](std::size_t input) {
@@ -70,17 +72,20 @@ Ownership between_twins(const Survey& survey, const Program& program, const Prog
     const std::string_view header = *text;
     return KernelWords{{&header, 1}}.may_define(name.identifier);
   };
-  const bool is_shared_template = !is_static && name.is_template() && std::ranges::any_of(program.inputs, defines_it);
+  const bool is_shared_template =
+      !is_static && name.is_template() && std::ranges::any_of(program.inputs, defines_it);
   if (is_shared_template && !may_read_headers_differently(survey, program, twin)) return {};
   return {Verdict::unclear,
-          fmt::format("{} and {} define kernels of just the same names. Follow only the one that it is from, with "
-                      "--source, or give one of them a kernel of its own",
-                      std::min(program.source, twin.source), std::max(program.source, twin.source))};
+          fmt::format(
+              "{} and {} define kernels of just the same names. Follow only the one that it is from, with "
+              "--source, or give one of them a kernel of its own",
+              std::min(program.source, twin.source), std::max(program.source, twin.source))};
 }
 
 }  // namespace
 
-std::vector<const Program*> rivals_of(const Survey& survey, const Program& program, const KernelName& kernel) {
+std::vector<const Program*> rivals_of(const Survey& survey, const Program& program,
+                                      const KernelName& kernel) {
   std::vector<const Program*> rivals;
   for (const Program& other : survey.programs) {
     if (&other != &program && other.words.may_define(kernel.identifier)) rivals.push_back(&other);
@@ -107,7 +112,8 @@ Ownership find_ownership(const Survey& survey, const Program& program, const Ori
   const auto fits_file = [&](const std::string& file) {
     return is_from_file(original, file, origin.symbol, origin.module_symbols);
   };
-  if ((is_static || name.is_template()) && std::ranges::none_of(file_names(program.source, program.options), fits_file)) {
+  if ((is_static || name.is_template()) &&
+      std::ranges::none_of(file_names(program.source, program.options), fits_file)) {
     return {Verdict::other_file,
             fmt::format("it seems to be from another file than {}, so follow that one too", program.source)};
   }
@@ -117,12 +123,14 @@ Ownership find_ownership(const Survey& survey, const Program& program, const Ori
   // Every program has the linked files, so there a rival's kernel is the very same.
   if (rivals.empty() || !ids.empty() || !program.options.link.empty()) return {};
   if (!is_loaded(program, origin.loaded) && !has_same_kernels(original, origin.module_symbols)) {
-    return {Verdict::other_file,
-            fmt::format("it seems to be from another file than {}, whose other kernels differ", program.source)};
+    return {
+        Verdict::other_file,
+        fmt::format("it seems to be from another file than {}, whose other kernels differ", program.source)};
   }
   for (const Program* rival : rivals) {
     if (rival->words.names != program.words.names) continue;
-    if (Ownership doubt = between_twins(survey, program, *rival, is_static, origin); doubt.verdict != Verdict::own)
+    if (Ownership doubt = between_twins(survey, program, *rival, is_static, origin);
+        doubt.verdict != Verdict::own)
       return doubt;
   }
   return {};

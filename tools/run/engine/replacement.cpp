@@ -313,12 +313,14 @@ void Replacement::take_swap(const Reload& swap) {
   has_refused_ = false;
   tell_of(swap);
   if (has_graphs_)
-    process.tell_once(fmt::format("{}: a graph keeps the code that it captured, until it is captured again", name));
+    process.tell_once(
+        fmt::format("{}: a graph keeps the code that it captured, until it is captured again", name));
 }
 
 void Replacement::tell_of_undo() {
   if (std::exchange(has_refused_, false))
-    Process::instance().tell(fmt::format("{}: its device code is again what is running", beginning_.source.name()));
+    Process::instance().tell(
+        fmt::format("{}: its device code is again what is running", beginning_.source.name()));
 }
 
 void Replacement::tell_of(const Reload& news) const {
@@ -326,7 +328,8 @@ void Replacement::tell_of(const Reload& news) const {
   // take() tells of host code in its own words.
   shown.host_code_changed = false;
   // If the original text has never built, one of its warnings may say why, such as a missing --link.
-  if (has_built_) shown.diagnostics = without_old_warnings(news.diagnostics, *beginning_.contract->original());
+  if (has_built_)
+    shown.diagnostics = without_old_warnings(news.diagnostics, *beginning_.contract->original());
   const Process& process = Process::instance();
   if (news.swapped()) return process.tell(to_string(shown));
   std::string text;

@@ -53,8 +53,7 @@ std::optional<std::string> SharedVariables::share(LiveProgram& program, const Re
 
     const ptx::Variable* const first = find_named_variable(original.ptx, comparable_name(variable.name));
     const bool is_expected = first && original.used.contains(first->name);
-    const std::optional<Memory> memory =
-        find(variable.name, ptx, first ? Search::thorough : Search::quick);
+    const std::optional<Memory> memory = find(variable.name, ptx, first ? Search::thorough : Search::quick);
     if (memory && memory->size() != variable.size)
       return fmt::format("'{}' has {} bytes, and the program has {} for it", name, variable.size,
                          memory->size());

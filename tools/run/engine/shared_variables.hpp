@@ -30,7 +30,8 @@ class SharedVariables {
   enum class Search { quick, thorough };
 
   std::optional<Memory> find(std::string_view symbol, const ptx::Module& ptx, Search search);
-  [[nodiscard]] std::optional<Memory> find_in_known_files(const std::string& symbol, std::optional<std::size_t> only_file) const;
+  [[nodiscard]] std::optional<Memory> find_in_known_files(const std::string& symbol,
+                                                          std::optional<std::size_t> only_file) const;
   void allow_literals(const ptx::Module& ptx, const ptx::Variable& variable, Memory memory) const;
 
   BuiltInModule module_;

@@ -1,5 +1,5 @@
-// The calls with which a program waits for its kernels. A program that then finds a wrong result often aborts,
-// so under --guard-from-start a fault is reported before such a call returns.
+// The calls with which a program waits for its kernels. A program that then finds a wrong result often
+// aborts, so under --guard-from-start a fault is reported before such a call returns.
 #include "run/engine/hooks.hpp"
 #include "run/engine/process.hpp"
 #include "run/engine/session.hpp"
@@ -18,9 +18,12 @@ CUresult waited(CUresult result) {
 template <DefaultStream form>
 void add_waits(Hooks& hooks) {
   const auto version = [](int legacy) { return form == DefaultStream::legacy ? legacy : 7000; };
-  hooks.push_back(hook<PFN_cuStreamSynchronize_v2000>(symbol_for<form>("cuStreamSynchronize", "cuStreamSynchronize_ptsz"), version(2000), CUGLOW_WAITING));
-  hooks.push_back(hook<PFN_cuMemcpy_v4000>(symbol_for<form>("cuMemcpy", "cuMemcpy_ptds"), version(4000), CUGLOW_WAITING));
-  hooks.push_back(hook<PFN_cuMemcpyDtoH_v3020>(symbol_for<form>("cuMemcpyDtoH_v2", "cuMemcpyDtoH_v2_ptds"), version(3020), CUGLOW_WAITING));
+  hooks.push_back(hook<PFN_cuStreamSynchronize_v2000>(
+      symbol_for<form>("cuStreamSynchronize", "cuStreamSynchronize_ptsz"), version(2000), CUGLOW_WAITING));
+  hooks.push_back(
+      hook<PFN_cuMemcpy_v4000>(symbol_for<form>("cuMemcpy", "cuMemcpy_ptds"), version(4000), CUGLOW_WAITING));
+  hooks.push_back(hook<PFN_cuMemcpyDtoH_v3020>(symbol_for<form>("cuMemcpyDtoH_v2", "cuMemcpyDtoH_v2_ptds"),
+                                               version(3020), CUGLOW_WAITING));
 }
 
 }  // namespace

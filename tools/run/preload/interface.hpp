@@ -41,15 +41,15 @@ inline constexpr const char* wrap_symbol = "cuglow_run_wrap";
   X(cuStreamBeginCaptureToGraph_ptsz)      \
   X(cuStreamEndCapture)                    \
   X(cuStreamEndCapture_ptsz)               \
-  X(cuCtxSynchronize) \
-  X(cuCtxSynchronize_v2) \
-  X(cuStreamSynchronize) \
-  X(cuStreamSynchronize_ptsz) \
-  X(cuEventSynchronize) \
-  X(cuMemcpy) \
-  X(cuMemcpy_ptds) \
-  X(cuMemcpyDtoH_v2) \
-  X(cuMemcpyDtoH_v2_ptds) \
+  X(cuCtxSynchronize)                      \
+  X(cuCtxSynchronize_v2)                   \
+  X(cuStreamSynchronize)                   \
+  X(cuStreamSynchronize_ptsz)              \
+  X(cuEventSynchronize)                    \
+  X(cuMemcpy)                              \
+  X(cuMemcpy_ptds)                         \
+  X(cuMemcpyDtoH_v2)                       \
+  X(cuMemcpyDtoH_v2_ptds)                  \
   X(cuStreamDestroy)                       \
   X(cuStreamDestroy_v2)                    \
   X(cuModuleUnload)                        \

@@ -11,7 +11,8 @@ FatBinaries fat_binaries_in(std::string_view bytes) {
   // A header has a magic number, the version, its own size, and then the size of what follows it.
   constexpr std::string_view header_start{"\x50\xED\x55\xBA\x01\x00\x10\x00", 8};
   FatBinaries found;
-  for (std::size_t at = bytes.find(header_start); at != std::string_view::npos; at = bytes.find(header_start)) {
+  for (std::size_t at = bytes.find(header_start); at != std::string_view::npos;
+       at = bytes.find(header_start)) {
     bytes.remove_prefix(at + header_start.size());
     std::uint64_t size = 0;
     if (bytes.size() < sizeof size) break;

@@ -49,7 +49,8 @@ void members(Archive& archive, Survey::File& value) {
 
 template <class Archive>
 void members(Archive& archive, Survey::Program& value) {
-  archive(value.source, value.options, value.device_code, value.inputs, value.words.names, value.words.fragments);
+  archive(value.source, value.options, value.device_code, value.inputs, value.words.names,
+          value.words.fragments);
 }
 
 template <class Archive>
