@@ -4,6 +4,7 @@ cuglow_add_library(core
   src/device_allocation.cpp
   src/driver.cpp
   src/driver_error.cpp
+  src/driver_library.cpp
   src/error.cpp
   src/isolated_memory.cpp
   src/kernel.cpp
@@ -28,6 +29,9 @@ cuglow_add_library(core
   src/pictures/rows.cpp
   src/pictures/transfer.cpp)
 target_include_directories(cuglow_core PRIVATE src)
+include(GNUInstallDirs)
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+target_compile_definitions(cuglow_core PRIVATE CUGLOW_BIN_TO_LIB="${bin_to_lib}")
 target_link_libraries(cuglow_core
   PUBLIC cuglow::cuda_headers
   PRIVATE PkgConfig::cuglow_epoxy Threads::Threads ${CMAKE_DL_LIBS})

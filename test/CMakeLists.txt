@@ -26,6 +26,18 @@ function(cuglow_add_test_suite name)
   endif()
 endfunction()
 
+# Runs test-NAME again on the CPU device, as NAME-on-cpu. FILTER chooses the test cases, where [#file] stands
+# for those in file.cpp.
+function(cuglow_test_on_cpu name filter)
+  if(TARGET cuglow-cpu)
+    add_dependencies(test-${name} cuglow-cpu)
+    add_test(NAME ${name}-on-cpu COMMAND test-${name} --cpu-driver --filenames-as-tags ${filter})
+  else()
+    add_test(NAME ${name}-on-cpu COMMAND sh -c "echo 'skipped: the CPU device was not built'; exit 77")
+  endif()
+  set_tests_properties(${name}-on-cpu PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
 # Runs test-NAME again with an old toolkit, 12.0 or 12.4, as NAME-with-cuda-VERSION. FILTER chooses the test
 # cases, where [#file] stands for those in file.cpp. .ci/run sets the variable that names the toolkit.
 function(cuglow_test_with_old_toolkit name version filter)

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <cuglow/driver.hpp>
 
+#include "driver_library.hpp"
+
 namespace cuglow {
 namespace {
 
@@ -88,6 +90,21 @@ Error to_error(const Explanation& explanation, const char* call, const std::stri
           static_cast<int>(result)};
 }
 
+/// The CPU's driver gives the cause itself.
+Explanation explain_on_cpu(const detail::CpuReport& report) {
+  using Kind = detail::CpuReport::Kind;
+  if (report.kind == Kind::unsupported_code)
+    return {ErrorCode::unsupported_device, report.message, "Run this code on a GPU"};
+  if (report.kind != Kind::refusal)
+    return {ErrorCode::kernel_fault, report.message, "Mend the kernel; the context is still usable"};
+  if (report.result == CUDA_ERROR_OUT_OF_MEMORY)
+    return {ErrorCode::out_of_memory, report.message, "Ask for less"};
+  if (report.result == CUDA_ERROR_NOT_SUPPORTED)
+    return {ErrorCode::unsupported_device, report.message, "Use a GPU for this"};
+  return {ErrorCode::invalid_argument, report.message,
+          "See docs/cpu-device.md for what the CPU device takes"};
+}
+
 }  // namespace
 
 std::string detail::result_name(CUresult result) {
@@ -104,7 +121,29 @@ Error detail::start_up_error(CUresult result) {
                   result);
 }
 
+Error detail::missing_call_error(const char* call) {
+  return to_error(explain(driver_too_old), call, fmt::format("error {}", static_cast<int>(driver_too_old)),
+                  driver_too_old);
+}
+
+Error detail::cpu_error(const CpuDriver& cpu, CUresult result, const char* call) {
+  const CpuReport* const report = cpu.last_report();
+  if (!report || report->result != result) {
+    const Explanation explanation =
+        result == driver_too_old ? Explanation{ErrorCode::no_driver, "the CPU device does not have this call",
+                                               "Use a GPU for this"}
+                                 : explain(result);
+    return to_error(explanation, call, result_name(result), result);
+  }
+  const Explanation explanation = explain_on_cpu(*report);
+  const std::string place =
+      report->line > 0 ? fmt::format("{}:{}: ", *report->file ? report->file : "<ptx>", report->line) : "";
+  return {explanation.code, call, place + explanation.cause, explanation.remedy, static_cast<int>(result)};
+}
+
 void throw_driver_error(CUresult result, const char* call) {
+  if (const detail::CpuDriver* const cpu = detail::driver_library(chosen_device()).cpu)
+    throw detail::cpu_error(*cpu, result, call);
   throw to_error(explain(result), call, detail::result_name(result), result);
 }
 

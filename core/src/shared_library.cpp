@@ -27,4 +27,15 @@ void* SharedLibrary::address_of(const char* name) const noexcept {
   return handle_ ? dlsym(handle_, name) : nullptr;
 }
 
+std::filesystem::path file_of_this_code() {
+  // A function's address could be that of another library's copy of cuglow.
+  static const char marker = 0;
+  Dl_info symbol{};
+  link_map* map = nullptr;
+  if (dladdr1(&marker, &symbol, reinterpret_cast<void**>(&map), RTLD_DL_LINKMAP) == 0) return {};
+  std::error_code ignored;
+  // The program's own entry has no name.
+  return std::filesystem::canonical(*map->l_name ? map->l_name : "/proc/self/exe", ignored);
+}
+
 }  // namespace cuglow::detail

@@ -11,7 +11,7 @@ namespace cuglow::test {
 namespace {
 
 ContextRef lend_context() {
-  if (!on_real_driver()) fake_driver().reset();
+  if (on_fake_driver()) fake_driver().reset();
   // Creating a context takes a third of a second on a GPU, so tests share one.
   static const ForeignContext shared;
   return Context::borrow(shared.handle());
@@ -44,7 +44,7 @@ Host::Host() : gpu(lend_context()), stream(gpu) {}
 
 Host::~Host() {
   CHECK(current_context() == nullptr);
-  if (on_real_driver()) return;
+  if (!on_fake_driver()) return;
   const std::vector<std::string> violations = fake_driver().take_violations();
   CAPTURE(violations);
   CHECK(violations.empty());
@@ -55,9 +55,11 @@ Host::~Host() {
 Module Host::load(const std::string& source) const {
   const int capability = gpu.device().compute_capability();
   const Compilation compiled = Compiler{}.compile(
-      Source::memory("test.cu", source), {.arch = arch_for_device(capability / 10, capability % 10)});
+      Source::memory("test.cu", source),
+      {.arch = arch_for_device(capability / 10, capability % 10), .line_info = on_cpu_driver()});
   for (const Diagnostic& diagnostic : compiled.diagnostics) UNSCOPED_INFO(to_string(diagnostic));
   REQUIRE(compiled);
+  if (on_cpu_driver()) return {gpu, compiled.ptx.c_str()};
   const Assembly assembled = assemble(compiled.ptx, {.arch = fmt::format("sm_{}", capability)});
   REQUIRE(assembled);
   return {gpu, assembled.cubin.data()};

@@ -26,6 +26,7 @@ constexpr int exit_skipped = 77;
 
 struct Run {
   bool real_driver = false;
+  bool cpu_driver = false;
   std::string skip_reason;
   int passed = 0, failed = 0, skipped = 0;
 };
@@ -73,12 +74,19 @@ bool machine_has_gpu() {
 CATCH_REGISTER_LISTENER(Tally)
 
 bool cuglow::test::on_real_driver() { return run().real_driver; }
+bool cuglow::test::on_cpu_driver() { return run().cpu_driver; }
 void cuglow::test::record_skip(std::string_view reason) { run().skip_reason = reason; }
 
 int main(int argc, char** argv) try {
   std::vector<char*> arguments(argv, argv + argc);
   run().real_driver = std::erase(arguments, std::string_view{"--real-driver"}) > 0;
-  if (!run().real_driver) {
+  run().cpu_driver = std::erase(arguments, std::string_view{"--cpu-driver"}) > 0;
+  // The programs that tests start inherit the choice.
+  unsetenv("CUGLOW_DEVICE");
+  if (run().cpu_driver) {
+    setenv("CUGLOW_DEVICE", "cpu", 1);
+    fmt::print("kernels run on the CPU device, not on a GPU\n");
+  } else if (!run().real_driver) {
     setenv("CUGLOW_CUDA_LIBRARY", cuglow::test::program("libfake-cuda.so").c_str(), 1);
   } else if (!machine_has_gpu()) {
     fmt::print("skipped: this machine has no NVIDIA GPU\n");

@@ -108,7 +108,22 @@ struct Driver {
 #undef CUGLOW_DECLARE_CALL
 };
 
-/// Opens and initialises the driver on first use: libcuda, or the file that CUGLOW_CUDA_LIBRARY names.
+/// What runs the kernels: NVIDIA's driver, or cuglow's own, which executes PTX on the CPU.
+enum class DeviceKind { gpu, cpu };
+
+/// Asks for that kind's driver, whatever CUGLOW_DEVICE says. A process has one driver, so this throws
+/// invalid_argument once driver() has returned the other. It may follow a driver() that failed. Any thread.
+void choose_device(DeviceKind kind);
+
+/// What choose_device asked for, or else CUGLOW_DEVICE, which is "gpu" or "cpu", or else the GPU. It opens no
+/// driver. Throws invalid_argument if it comes to that variable, and finds another value there.
+DeviceKind chosen_device();
+
+/// Whether the CPU's driver can be loaded. Asking does not choose it.
+bool is_cpu_device_available();
+
+/// Opens and initialises the chosen driver on first use. The GPU's is libcuda, or the file that
+/// CUGLOW_CUDA_LIBRARY names. The CPU's is libcuglow-cpu.so, or the file that CUGLOW_CPU_LIBRARY names.
 /// Throws no_driver or no_device. Any thread; the table lives as long as the process.
 const Driver& driver();
 
@@ -116,6 +131,7 @@ struct DriverInfo {
   /// The newest CUDA version that it supports: 12040 is 12.4.
   int version = 0;
   std::filesystem::path path{};
+  DeviceKind kind = DeviceKind::gpu;
 };
 DriverInfo driver_info();
 
@@ -131,6 +147,13 @@ DriverCall<Pointer> find_driver_call(const char* name, int version) {
 }
 
 }  // namespace cuglow
+
+// cuglow's CMake package defines this in a program that links it, since the static library cannot know where
+// it has been installed.
+#ifdef CUGLOW_CPU_DRIVER_FOLDER
+extern "C" [[gnu::weak, gnu::visibility("hidden")]] const char cuglow_cpu_driver_folder[] =
+    CUGLOW_CPU_DRIVER_FOLDER;
+#endif
 
 /// CUGLOW_DRIVER_CALL(cuCtxSynchronize, 2000) looks up that version of that function.
 #define CUGLOW_DRIVER_CALL(name, version) ::cuglow::find_driver_call<PFN_##name##_v##version>(#name, version)

@@ -20,6 +20,8 @@ enum class ErrorCode {
   out_of_memory,
   context_lost,
   file_access,
+  /// The CPU device stopped a kernel. The cause starts with its file and line, and the context lives on.
+  kernel_fault,
 
   // The caller is at fault.
   invalid_argument = 40,

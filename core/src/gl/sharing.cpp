@@ -48,6 +48,12 @@ GlInfo current_gl_info() {
 Device current_gl_device() {
   const auto& get_devices = detail::gl_driver().get_devices;
   const GlInfo gl = current_gl_info();
+  if (detail::cpu_driver()) {
+    throw Error{ErrorCode::gl_cannot_share, get_devices.name,
+                "kernels run on the CPU device, which shares no memory with GL",
+                "Use Context::primary() and Transfer::shared_or_staged, which copies through the host",
+                CUDA_ERROR_NOT_SUPPORTED};
+  }
   std::array<CUdevice, 8> devices{};
   unsigned count = 0;
   const CUresult result = get_devices.attempt(&count, devices.data(), devices.size(), CU_GL_DEVICE_LIST_ALL);

@@ -32,6 +32,8 @@ typedef enum cuglow_status {
   CUGLOW_OUT_OF_MEMORY,
   CUGLOW_CONTEXT_LOST,
   CUGLOW_FILE_ACCESS,
+  /* The CPU device stopped a kernel. The context lives on. */
+  CUGLOW_KERNEL_FAULT,
   /* The caller is at fault. */
   CUGLOW_INVALID_ARGUMENT = 40,
   CUGLOW_NOT_FOUND,
@@ -51,6 +53,19 @@ typedef enum cuglow_status {
 const char* cuglow_last_error(void);
 /* Such as "0.1.0". */
 const char* cuglow_version(void);
+
+/* ---- The device that runs kernels. A process has one, and it is the GPU unless the CPU is asked for. ----
+ */
+
+typedef enum cuglow_device_kind { CUGLOW_DEVICE_GPU, CUGLOW_DEVICE_CPU } cuglow_device_kind;
+
+/* Overrides the variable CUGLOW_DEVICE. It fails once the other kind's driver is in use. */
+cuglow_status cuglow_choose_device(cuglow_device_kind kind);
+/* Neither of these starts a driver. */
+cuglow_status cuglow_chosen_device(cuglow_device_kind* kind);
+bool cuglow_cpu_device_available(void);
+/* Whether the CPU device stops later launches at a race in shared memory. */
+cuglow_status cuglow_check_races(bool enabled);
 
 /* ---- Contexts, streams and memory. Raw handles are CUcontext, CUstream and CUdeviceptr. ---- */
 

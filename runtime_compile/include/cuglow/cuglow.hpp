@@ -6,6 +6,7 @@
 #include <cuglow/assembler.hpp>
 #include <cuglow/compiler.hpp>
 #include <cuglow/context.hpp>
+#include <cuglow/cpu_device.hpp>
 #include <cuglow/error.hpp>
 #include <cuglow/framebuffer_image.hpp>
 #include <cuglow/gl_buffer.hpp>

@@ -12,6 +12,7 @@ namespace {
 CUGLOW_SAME_VALUE(CUGLOW_NO_DRIVER, ErrorCode::no_driver);
 CUGLOW_SAME_VALUE(CUGLOW_GL_CANNOT_SHARE, ErrorCode::gl_cannot_share);
 CUGLOW_SAME_VALUE(CUGLOW_FILE_ACCESS, ErrorCode::file_access);
+CUGLOW_SAME_VALUE(CUGLOW_KERNEL_FAULT, ErrorCode::kernel_fault);
 CUGLOW_SAME_VALUE(CUGLOW_DRIVER_FAILURE, ErrorCode::driver_failure);
 CUGLOW_SAME_VALUE(CUGLOW_INVALID_ARGUMENT, ErrorCode::invalid_argument);
 CUGLOW_SAME_VALUE(CUGLOW_STALE_STORAGE, ErrorCode::stale_storage);

@@ -1,3 +1,4 @@
+#include <cuglow/cpu_device.hpp>
 #include <cuglow/memory.hpp>
 
 #include "boundary.hpp"
@@ -8,6 +9,26 @@ using namespace cuglow::c_api;
 struct cuglow_memory {
   DeviceBuffer<std::byte> bytes;
 };
+
+CUGLOW_SAME_VALUE(CUGLOW_DEVICE_CPU, DeviceKind::cpu);
+
+cuglow_status cuglow_choose_device(cuglow_device_kind kind) {
+  return guarded([&] { choose_device(same_value(kind, DeviceKind::cpu, "kind")); });
+}
+
+cuglow_status cuglow_chosen_device(cuglow_device_kind* kind) {
+  return guarded([&] { *CUGLOW_GIVEN(kind) = static_cast<cuglow_device_kind>(chosen_device()); });
+}
+
+bool cuglow_cpu_device_available() {
+  bool is_available = false;
+  guarded([&] { is_available = is_cpu_device_available(); });
+  return is_available;
+}
+
+cuglow_status cuglow_check_races(bool enabled) {
+  return guarded([&] { check_races(enabled); });
+}
 
 cuglow_status cuglow_context_primary(int ordinal, cuglow_context** context) {
   return create(context, [&] { return new cuglow_context{Context::primary(ordinal)}; });

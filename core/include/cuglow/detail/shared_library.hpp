@@ -33,4 +33,7 @@ class SharedLibrary {
   std::string failure_;
 };
 
+/// The program or shared library that cuglow has been linked into. Empty if the system does not say.
+std::filesystem::path file_of_this_code();
+
 }  // namespace cuglow::detail

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cuglow/detail/cpu_driver.hpp>
+#include <cuglow/detail/shared_library.hpp>
+#include <cuglow/driver.hpp>
+
+namespace cuglow::detail {
+
+/// A driver's file, opened but not initialised.
+struct DriverLibrary {
+  SharedLibrary file;
+  PFN_cuGetProcAddress_v12000 get_address;
+  /// Null for a GPU's.
+  const CpuDriver* cpu;
+};
+
+/// Finds and opens it on first use. Throws no_driver. Any thread.
+const DriverLibrary& driver_library(DeviceKind kind);
+
+}  // namespace cuglow::detail
