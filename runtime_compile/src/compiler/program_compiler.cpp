@@ -143,6 +143,7 @@ Compiled ProgramCompiler::compile(const Source& source, const CompileOptions& op
                                   Optimization optimization, Effort effort, const std::stop_token& stop) {
   std::vector<Part> parts = compile_parts(source, options, optimization, effort, stop);
   std::vector<LinkInput> inputs;
+  inputs.reserve(parts.size());
   for (Part& part : parts)
     inputs.push_back({part.source, std::move(part.result), [&part] { return part.scan(); }});
   if (parts.size() > 1) return link_files(std::move(inputs));

@@ -238,6 +238,7 @@ class TwinWriter {
           *found, BodyItem{BodyItem::Kind::declaration, {global.all.begin, global.all.end - 1}, global});
     }
     std::vector<BodyItem> all;
+    all.reserve(globals.size());
     for (auto& global : globals) all.push_back(std::move(global.second));
     items.insert(items.begin(), all.begin(), all.end());
   }

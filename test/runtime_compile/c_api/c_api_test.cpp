@@ -347,7 +347,7 @@ TEST_CASE_METHOD(Scene, "an option from a later version is refused, unless it is
   options.later = 1;
   CHECK(create(sizeof options) == CUGLOW_INVALID_ARGUMENT);
   CHECK_CONTAINS(cuglow_last_error(), "later version");
-  CHECK(create(sizeof &options) == CUGLOW_INVALID_ARGUMENT);
+  CHECK(create(sizeof(void*)) == CUGLOW_INVALID_ARGUMENT);
   CHECK_CONTAINS(cuglow_last_error(), "at least 88 bytes");
 
   struct {
