@@ -17,6 +17,9 @@ cuglow_embed(cuglow_runtime_compile picture_kernels HEADER picture_kernels.hpp B
 
 add_subdirectory(src/c_api)
 add_subdirectory(src/compiler)
+if(TARGET cuglow_ptx_execute)
+  add_subdirectory(src/cpu_driver)
+endif()
 add_subdirectory(src/guard)
 add_subdirectory(src/live)
 add_subdirectory(src/source)

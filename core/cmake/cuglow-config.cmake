@@ -12,4 +12,8 @@ include(${CMAKE_CURRENT_LIST_DIR}/cuglow-c_targets.cmake)
 if(NOT cuglow_FIND_COMPONENTS)
   include(${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)
   include(${CMAKE_CURRENT_LIST_DIR}/cuglow-cxx_targets.cmake)
+  # A program that links the static libraries loads the CPU device from here, unless it has a copy beside it.
+  get_filename_component(cuglow_cpu_driver_folder ${CMAKE_CURRENT_LIST_DIR}/../../cuglow ABSOLUTE)
+  set_property(TARGET cuglow::core APPEND PROPERTY
+    INTERFACE_COMPILE_DEFINITIONS "CUGLOW_CPU_DRIVER_FOLDER=\"${cuglow_cpu_driver_folder}\"")
 endif()

@@ -18,6 +18,9 @@ if(TARGET cuglow)
   # The tools have these built in. They are for editors.
   install(DIRECTORY tools/viewer/device/cuglow TYPE INCLUDE)
 endif()
+if(TARGET cuglow-cpu)
+  install(TARGETS cuglow-cpu DESTINATION ${CMAKE_INSTALL_LIBDIR}/cuglow)
+endif()
 install(FILES LICENSE TYPE DOC)
 install(DIRECTORY docs/ TYPE DOC)
 

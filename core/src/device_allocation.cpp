@@ -1,6 +1,7 @@
 #include <cuglow/detail/device_allocation.hpp>
 
 #include <fmt/core.h>
+#include <cuglow/detail/cpu_driver.hpp>
 #include <cuglow/detail/owned.hpp>
 
 #include <algorithm>
@@ -70,6 +71,14 @@ class DeviceAllocation::Block {
       require(CUDA_ERROR_OUT_OF_MEMORY, allocate.name);
     const std::size_t usable = count * element_size;
 
+    if (const CpuDriver* const cpu = cpu_driver()) {
+      // It leaves gaps by itself, and one inside the allocation would hide an overrun from its checks.
+      // A process whose address space is limited does without the clearance, as a GPU may have to.
+      if (cpu->allocate_apart(&address_, usable, clearance) != CUDA_SUCCESS)
+        require(allocate.attempt(&address_, usable), allocate.name);
+      plain_ = {context, address_};
+      return;
+    }
     if (clearance > 0 && isolated_.reserve(context, usable, clearance)) {
       require(isolated_.commit(), "cuMemCreate");
       address_ = isolated_.address();

@@ -119,6 +119,11 @@ const detail::CpuDriver* detail::cpu_driver() {
   return device_choice.in_use.load()->cpu;
 }
 
+void detail::postpone_kernel_fault(const std::exception& swallowed) noexcept {
+  const auto* const error = dynamic_cast<const Error*>(&swallowed);
+  if (error && error->code() == ErrorCode::kernel_fault) device_choice.in_use.load()->cpu->postpone_fault();
+}
+
 void check_races(bool enabled) {
   if (const detail::CpuDriver* const cpu = detail::cpu_driver()) return cpu->check_races(enabled);
   if (!enabled) return;

@@ -1,6 +1,7 @@
 #include <cuglow/mapping.hpp>
 
 #include <fmt/core.h>
+#include <cuglow/detail/cpu_driver.hpp>
 #include <cuglow/error.hpp>
 
 #include "gl/registration.hpp"
@@ -40,8 +41,9 @@ Mapping::~Mapping() {
   if (!first_) return;
   try {
     first_->group_.is_current() ? hand_back() : abandon();
-  } catch (const std::exception&) {
+  } catch (const std::exception& error) {
     // A destructor cannot report. A failure here is a lost context or storage, which the next call meets too.
+    detail::postpone_kernel_fault(error);
     forget_all();
   }
 }

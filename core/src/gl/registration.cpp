@@ -1,5 +1,6 @@
 #include "gl/registration.hpp"
 
+#include <cuglow/detail/cpu_driver.hpp>
 #include <cuglow/error.hpp>
 #include <cuglow/mapping.hpp>
 
@@ -52,8 +53,9 @@ void Registration::destroy() noexcept {
   try {
     // The driver takes any GL context for this, but a staged resource needs its own.
     if (!staged() || group_.is_current()) finish_abandoned_mapping();
-  } catch (const std::exception&) {
+  } catch (const std::exception& error) {
     // The CUDA context or the GL object has gone, so there is nothing to hand back.
+    postpone_kernel_fault(error);
     abandoned_ = false;
   }
   detach();

@@ -44,6 +44,8 @@ std::optional<int> version_of_loaded_driver() {
   const std::string named = environment("CUGLOW_CUDA_LIBRARY");
   if (!SharedLibrary::already_open(named.empty() ? "libcuda.so.1" : named.c_str())) return std::nullopt;
   try {
+    // The CPU device takes any NVRTC's code, whatever driver the process has tried before.
+    if (chosen_device() == DeviceKind::cpu) return std::nullopt;
     // Not through driver(), which would initialise CUDA in a host that has not chosen to yet.
     int version = 0;
     CUGLOW_DRIVER_CALL(cuDriverGetVersion, 2020)(&version);

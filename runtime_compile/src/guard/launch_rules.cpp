@@ -11,6 +11,8 @@ namespace {
 // Smaller values are counts and handles, which need not cost a call to the driver.
 constexpr CUdeviceptr lowest_address = 1 << 16;
 
+}  // namespace
+
 std::chrono::nanoseconds checked_budget(Milliseconds budget) {
   if (budget.count() > 0) {
     // Longer is as good as no limit, and would overflow.
@@ -20,8 +22,6 @@ std::chrono::nanoseconds checked_budget(Milliseconds budget) {
   throw Error{ErrorCode::invalid_argument, "LiveProgram",
               fmt::format("the guard's time budget is {} ms", budget.count()), "Give a time above zero"};
 }
-
-}  // namespace
 
 ptx::MemoryRange allocation_at(std::uint64_t address) {
   const DeviceSpan<std::byte> memory = usable_memory_at(address);

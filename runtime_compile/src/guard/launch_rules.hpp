@@ -7,6 +7,9 @@
 
 namespace cuglow::detail {
 
+/// Throws invalid_argument unless it is above zero.
+std::chrono::nanoseconds checked_budget(Milliseconds budget);
+
 /// Its size is 0 if there is none. The context must be current.
 ptx::MemoryRange allocation_at(std::uint64_t address);
 

@@ -100,7 +100,6 @@ void LoadedGuard::launch(std::size_t kernel, const LaunchRules& rules, const Str
   values_.assign(arguments.values.begin(), arguments.values.end());
   values_.push_back(hidden_.data());
   kernels_[kernel].function.launch(stream, shape, {values_}, attributes);
-  has_launched_ |= !shape.empty();
 }
 
 bool LoadedGuard::has_stopped() const noexcept { return lacks_stack_ || ptx::is_complete(record_); }

@@ -16,9 +16,6 @@ class LoadedGuard {
   /// It allocates nothing.
   void launch(std::size_t kernel, const LaunchRules& rules, const StreamRef& stream, const LaunchShape& shape,
               Arguments arguments, LaunchAttributes attributes);
-  [[nodiscard]] bool has_launched() const noexcept { return has_launched_; }
-  /// What its draft has run counts for an optimised build.
-  void succeed(const LoadedGuard& draft) noexcept { has_launched_ = draft.has_launched_; }
 
   /// Whether a thread has been stopped, and its report has arrived. It reads host memory only.
   [[nodiscard]] bool has_stopped() const noexcept;
@@ -46,7 +43,6 @@ class LoadedGuard {
   PinnedBuffer<std::byte> record_;
   CUdeviceptr record_on_device_ = 0;
   std::uint32_t serial_ = 0;
-  bool has_launched_ = false;
   /// A launch was refused, as its first check of the stack would come too late.
   bool lacks_stack_ = false;
 

@@ -4,6 +4,7 @@ target_sources(cuglow_runtime_compile PRIVATE
   builder.cpp
   draft_policy.cpp
   earlier_builds.cpp
+  fault_diagnostic.cpp
   file_watcher.cpp
   folder_events.cpp
   host_state.cpp

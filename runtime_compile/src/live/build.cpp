@@ -5,12 +5,14 @@
 namespace cuglow::detail {
 
 Build::Build(const ContextRef& context, Origin from, BuildInfo parts, const Assembly& assembly,
-             std::map<std::string, std::string> lowered, std::optional<ptx::GuardedModule> guarded)
+             std::map<std::string, std::string> lowered, std::optional<ptx::GuardedModule> guarded,
+             std::chrono::nanoseconds guard_budget)
     : origin(std::move(from)),
       info(std::move(parts)),
       lowered_names(std::move(lowered)),
       module(context, assembly.cubin),
       variables(find_variables(context, info.ptx, module, info.types.get())),
+      device_watch(module, guard_budget),
       unused(context) {
   info.inputs = origin.inputs;
   // The driver loads a kernel's code when it is first asked for, which must not be on the host's thread.

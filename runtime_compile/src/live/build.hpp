@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "guard/loaded_guard.hpp"
+#include "live/device_watch.hpp"
 #include "live/mixed_version.hpp"
 #include "live/saved_ranges.hpp"
 #include "live/variables.hpp"
@@ -42,7 +43,8 @@ struct Origin {
 /// A module on the GPU, with everything that a swap needs already looked up.
 struct Build {
   Build(const ContextRef& context, Origin from, BuildInfo parts, const Assembly& assembly,
-        std::map<std::string, std::string> lowered, std::optional<ptx::GuardedModule> guarded);
+        std::map<std::string, std::string> lowered, std::optional<ptx::GuardedModule> guarded,
+        std::chrono::nanoseconds guard_budget);
 
   Origin origin;
   BuildInfo info;
@@ -52,6 +54,9 @@ struct Build {
   LoadedVariables variables;
   /// Null without the guard.
   std::unique_ptr<LoadedGuard> guard;
+  DeviceWatch device_watch;
+  /// What its draft has run counts for an optimised build.
+  bool has_launched = false;
   /// The number of the swap that last replaced it, and the host's memory at that time.
   std::uint64_t left_at_swap = 0;
   SavedRanges saved_ranges;
@@ -61,6 +66,11 @@ struct Build {
   std::shared_ptr<const void> keepers = std::make_shared<char>();
 
   [[nodiscard]] bool is_kept() const noexcept { return keepers.use_count() > 1; }
+  /// Whether a fault in its kernels would be reported, by the guard or by the device.
+  [[nodiscard]] bool is_checked() const noexcept { return guard || device_watch; }
+  [[nodiscard]] bool has_stopped() const noexcept {
+    return (guard && guard->has_stopped()) || device_watch.fault();
+  }
 };
 
 }  // namespace cuglow::detail

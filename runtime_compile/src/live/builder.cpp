@@ -22,7 +22,8 @@ constexpr auto warm_up_delay = 1s;
 bool still_in_use(const Build& build) {
   try {
     return build.is_kept() || !build.unused.done();
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    postpone_kernel_fault(error);
     return false;  // The context is lost, and its work with it.
   }
 }

@@ -3,13 +3,13 @@
 namespace cuglow::detail {
 
 void EarlierBuilds::add(std::unique_ptr<Build> build, Role role) {
-  const bool is_fallback = role == Role::fallback && build->guard->has_launched();
+  const bool is_fallback = role == Role::fallback && build->has_launched;
   entries_.push_back({std::move(build), is_fallback});
 }
 
 std::unique_ptr<Build> EarlierBuilds::take_stopped() {
   for (std::size_t index = 0; index < entries_.size(); ++index) {
-    if (entries_[index].build->guard->has_stopped()) return take(index);
+    if (entries_[index].build->has_stopped()) return take(index);
   }
   return nullptr;
 }
@@ -18,7 +18,7 @@ std::unique_ptr<Build> EarlierBuilds::take_needless() {
   bool has_newer_fallback = false;
   for (std::size_t index = entries_.size(); index-- > 0;) {
     Entry& entry = entries_[index];
-    entry.ran_clean = entry.ran_clean || (entry.build->unused.done() && !entry.build->guard->has_stopped());
+    entry.ran_clean = entry.ran_clean || (entry.build->unused.done() && !entry.build->has_stopped());
     if (!entry.ran_clean) continue;
     // A graph may launch a kept build at any time, so its verdict stays open.
     if ((has_newer_fallback || !entry.is_fallback) && !entry.build->is_kept()) return take(index);
@@ -30,7 +30,7 @@ std::unique_ptr<Build> EarlierBuilds::take_needless() {
 std::unique_ptr<Build> EarlierBuilds::take_fallback(Edit faulty) {
   for (std::size_t index = entries_.size(); index-- > 0;) {
     const Entry& entry = entries_[index];
-    if (entry.is_fallback && entry.build->origin.edit != faulty && !entry.build->guard->has_stopped())
+    if (entry.is_fallback && entry.build->origin.edit != faulty && !entry.build->has_stopped())
       return take(index);
   }
   return nullptr;

@@ -7,7 +7,7 @@
 
 namespace cuglow::detail {
 
-/// Guarded builds that have been swapped out: those whose verdict is still open, and the last that ran clean.
+/// Checked builds that have been swapped out: those whose verdict is still open, and the last that ran clean.
 /// Nothing here waits.
 class EarlierBuilds {
  public:

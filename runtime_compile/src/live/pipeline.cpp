@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "compiler/ptx_symbols.hpp"
+#include "live/fault_diagnostic.hpp"
 
 namespace cuglow::detail {
 namespace {
@@ -30,6 +31,12 @@ std::shared_ptr<MixedVersion> version_of(const Job& job, const Compiled& compile
   return version;
 }
 
+/// The CPU device refuses at load what an assembler would have. Null if `error` is about anything else.
+const CpuReport* refusal_of_code(const Error& error) {
+  const CpuDriver* const cpu = cpu_driver();
+  return cpu && error.call() == driver().cuModuleLoadData.name ? cpu->last_report() : nullptr;
+}
+
 /// Empty if the edit needs a build.
 std::optional<Result> as_host_edit(const Job& job, const Compiled& compiled) {
   const auto edited = job.running && !has_errors(compiled.diagnostics) ? version_of(job, compiled) : nullptr;
@@ -48,7 +55,9 @@ std::optional<Result> as_host_edit(const Job& job, const Compiled& compiled) {
 Pipeline::Pipeline(const ContextRef& context, const LiveOptions& options)
     : context_(context),
       arch_(fmt::format("sm_{}", context.device().compute_capability())),
-      drafts_(options.drafts),
+      // The CPU device has no assembler's time to save, and runs unoptimised code several times more slowly.
+      drafts_(options.drafts && chosen_device() == DeviceKind::gpu),
+      guard_budget_(options.guard ? checked_budget(options.guard->time_budget) : std::chrono::nanoseconds{}),
       rewrites_{options.guard, options.placeable_variables},
       check_(options.check),
       type_finder_(options.changed_layout) {}
@@ -142,9 +151,18 @@ std::optional<Result> Pipeline::finish(const Job& job, Step step, Compiled compi
   if (!assembly.from_cache) draft_policy_.assembled(optimization, assembly.time);
   if (step == Step::draft) draft_policy_.draft_waited_for_types(wait_for_types);
 
-  auto build = std::make_unique<Build>(
-      context_, Origin{job.edit, job.recipe.source, std::move(compiled.inputs), version, version},
-      std::move(info), assembly, std::move(compiled.lowered_names), std::move(rewritten.guarded));
+  const Origin origin{job.edit, job.recipe.source, std::move(compiled.inputs), version, version};
+  std::unique_ptr<Build> build;
+  try {
+    build = std::make_unique<Build>(context_, origin, std::move(info), assembly,
+                                    std::move(compiled.lowered_names), std::move(rewritten.guarded),
+                                    guard_budget_);
+  } catch (const Error& error) {
+    const CpuReport* const refusal = refusal_of_code(error);
+    if (!refusal) throw;
+    diagnostics.push_back(diagnostic_for(origin, *refusal, rewrites_.guard.has_value()));
+    return failure(job, std::move(diagnostics));
+  }
   const auto now = Clock::now();
   if (step == Step::after_draft) draft_policy_.draft_held_up_loading(now - load_start);
   return Result{std::move(build),

@@ -64,6 +64,7 @@ class Pipeline {
   ContextRef context_;
   std::string arch_;
   bool drafts_;
+  std::chrono::nanoseconds guard_budget_;
   Rewrites rewrites_;
   decltype(LiveOptions::check) check_;
   compiler::ProgramCompiler compiler_;

@@ -14,8 +14,8 @@ namespace {
 
 Recipe first_recipe(const ContextRef& context, Source source, LiveOptions& live) {
   CompileOptions options = std::move(live.compile);
-  // For the guard's reports.
-  options.line_info |= live.guard.has_value();
+  // For the reports of the guard and of the CPU device.
+  options.line_info |= live.guard.has_value() || chosen_device() == DeviceKind::cpu;
   // Checks the context, and that there is a compiler, while there is a caller to throw at.
   const ContextScope scope{context};
   if (options.arch.empty()) {
@@ -87,9 +87,13 @@ std::optional<Reload> Program::wait() {
 void Program::launch(const LoadedKernel& kernel, const StreamRef& stream, const LaunchShape& shape,
                      Arguments arguments, LaunchAttributes attributes) {
   order_.use(stream);
-  if (!rules_) return kernel.function.launch(stream, shape, arguments, attributes);
-  running_->guard->launch(static_cast<std::size_t>(&kernel - running_->kernels.data()), *rules_, stream,
-                          shape, arguments, attributes);
+  if (rules_) {
+    running_->guard->launch(static_cast<std::size_t>(&kernel - running_->kernels.data()), *rules_, stream,
+                            shape, arguments, attributes);
+  } else {
+    kernel.function.launch(stream, shape, arguments, attributes);
+  }
+  running_->has_launched |= !shape.empty();
 }
 
 void Program::bind(Binding& binding) {
@@ -291,12 +295,12 @@ std::vector<VariableFate> Program::swap_in(std::unique_ptr<Build>& next,
   std::unique_ptr<Build> previous = std::exchange(running_, std::move(next));
   // An edit cancels the optimised build of a draft, so it must be built whatever it changes.
   builder_.set_running(running_->info.optimization == Optimization::full ? running_->origin.latest : nullptr);
-  if (std::exchange(is_paused_, false) || !previous || !previous->guard) {
+  if (std::exchange(is_paused_, false) || !previous || !previous->is_checked()) {
     builder_.retire(std::move(previous));
   } else {
     const auto role = previous->origin.edit == running_->origin.edit ? EarlierBuilds::Role::replaced_draft
                                                                      : EarlierBuilds::Role::fallback;
-    if (role == EarlierBuilds::Role::replaced_draft) running_->guard->succeed(*previous->guard);
+    if (role == EarlierBuilds::Role::replaced_draft) running_->has_launched = previous->has_launched;
     earlier_.add(std::move(previous), role);
   }
   return fates;

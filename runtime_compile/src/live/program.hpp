@@ -76,6 +76,7 @@ class Program {
 
   std::optional<Reload> verdict();
   [[nodiscard]] Reload report_on(const Build& stopped) const;
+  [[nodiscard]] ptx::Fault guards_fault(const Build& stopped) const;
   void recover(Reload& report);
 
   Source source_;

@@ -1,53 +1,22 @@
-// What a Program does with the guard's verdicts.
+// What a Program does with the verdicts of the guard and of the CPU device.
 #include <fmt/core.h>
 
 #include <utility>
 
-#include "compiler/snapshot.hpp"
-#include "compiler/system.hpp"
-#include "compiler/text.hpp"
+#include "live/fault_diagnostic.hpp"
 #include "live/program.hpp"
 
 namespace cuglow::detail {
 namespace {
 
 bool is_short_draft(const Build& build) {
-  return build.info.optimization == Optimization::draft && build.guard->ran_short();
-}
-
-/// Empty if the file has changed since it was compiled.
-std::string compiled_text(const Origin& origin, const std::filesystem::path& file) {
-  for (const InputFile& input : origin.inputs) {
-    if (input.path.lexically_normal() != file) continue;
-    std::string bytes = compiler::read_file(input.path).bytes;
-    if (input.hash == ContentHash::of(bytes)) return bytes;
-  }
-  return {};
-}
-
-/// Line information has full paths, and diagnostics name the source as the host did.
-Diagnostic diagnostic_for(const Origin& origin, ptx::Fault fault) {
-  const Source& source = origin.source;
-  if (origin.latest != origin.compiled)
-    fault.place.line = moved_line(*origin.compiled, *origin.latest, fault.place.file, fault.place.line);
-  const auto file = fault.place.file.empty() && source.is_ptx()
-                        ? source.path().lexically_normal()
-                        : std::filesystem::path{fault.place.file}.lexically_normal();
-  const bool is_source = file == source.path().lexically_normal();
-  const std::string text =
-      compiler::as_source_text(is_source && source.text() ? *source.text() : compiled_text(origin, file));
-  return {.file = is_source      ? source.name()
-                  : file.empty() ? ptx_name(source)
-                                 : std::move(fault.place.file),
-          .line = fault.place.line,
-          .message = std::move(fault.message),
-          .source_line = std::string{compiler::line_of(text, fault.place.line)}};
+  return build.info.optimization == Optimization::draft && build.guard && build.guard->ran_short();
 }
 
 }  // namespace
 
 std::optional<Reload> Program::verdict() {
-  if (!rules_) return std::nullopt;
+  if (!running_ || !running_->is_checked()) return std::nullopt;
   while (std::unique_ptr<Build> needless = earlier_.take_needless()) builder_.retire(std::move(needless));
   if (std::unique_ptr<Build> stopped = earlier_.take_stopped()) {
     Reload report = report_on(*stopped);
@@ -60,7 +29,7 @@ std::optional<Reload> Program::verdict() {
     builder_.retire(std::move(stopped));
     return report;
   }
-  if (!running() || !running_->guard->has_stopped()) return std::nullopt;
+  if (!running() || !running_->has_stopped()) return std::nullopt;
   if (is_short_draft(*running_) && !builder_.is_idle()) return std::nullopt;
   Reload report = report_on(*running_);
   recover(report);
@@ -68,6 +37,18 @@ std::optional<Reload> Program::verdict() {
 }
 
 Reload Program::report_on(const Build& stopped) const {
+  // A thread that the guard stops may leave the others to a fault that only the device sees.
+  const bool is_guards = stopped.guard && stopped.guard->has_stopped();
+  return {.outcome = Reload::Outcome::faulted,
+          .source = source_.name(),
+          .diagnostics = {is_guards ? diagnostic_for(stopped.origin, guards_fault(stopped))
+                                    : diagnostic_for(stopped.origin, *stopped.device_watch.fault(),
+                                                     stopped.guard != nullptr)},
+          .running = running() != nullptr,
+          .recovery = Reload::Recovery::superseded};
+}
+
+ptx::Fault Program::guards_fault(const Build& stopped) const {
   std::vector<ptx::NamedRange> names = rules_->declared();
   for (ptx::NamedRange& range : names) range.name = fmt::format("'{}'", range.name);
   for (const auto& other : rules_->other_memory())
@@ -76,12 +57,7 @@ Reload Program::report_on(const Build& stopped) const {
   for (const auto& [name, variable] : stopped.variables)
     names.push_back(
         {fmt::format("variable '{}'", name), {variable.memory.address(), variable.memory.size()}});
-  return {.outcome = Reload::Outcome::faulted,
-          .source = source_.name(),
-          .diagnostics = {diagnostic_for(
-              stopped.origin, stopped.guard->explain(std::move(names), rules_->is_all_declared()))},
-          .running = running() != nullptr,
-          .recovery = Reload::Recovery::superseded};
+  return stopped.guard->explain(std::move(names), rules_->is_all_declared());
 }
 
 void Program::recover(Reload& report) {

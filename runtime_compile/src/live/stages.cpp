@@ -40,6 +40,13 @@ RewrittenPtx rewrite_ptx(ptx::Module module, const Rewrites& rewrites, Optimizat
 
 Assembly assemble_ptx(const RewrittenPtx& ptx, const Recipe& recipe, const std::string& device_arch,
                       Optimization optimization, const std::stop_token& stop) {
+  if (chosen_device() == DeviceKind::cpu) {
+    Assembly unchanged;
+    const auto text = std::as_bytes(std::span{ptx.text.c_str(), ptx.text.size() + 1});
+    unchanged.cubin.assign(text.begin(), text.end());
+    unchanged.from_cache = true;
+    return unchanged;
+  }
   // Code for sm_90a and its kin assembles only for that very name.
   const std::string& compiled_for = recipe.options.arch;
   return assemble(ptx.text,

@@ -45,7 +45,8 @@ struct RewrittenPtx {
 
 RewrittenPtx rewrite_ptx(ptx::Module module, const Rewrites& rewrites, Optimization optimization);
 
-/// `device_arch` is such as "sm_90". If the driver has to assemble, it does so in the current context.
+/// `device_arch` is such as "sm_90". If the driver has to assemble, it does so in the current context. The
+/// CPU device runs PTX, so for that the result holds the text, and counts as cached since it took no time.
 Assembly assemble_ptx(const RewrittenPtx& ptx, const Recipe& recipe, const std::string& device_arch,
                       Optimization optimization, const std::stop_token& stop);
 

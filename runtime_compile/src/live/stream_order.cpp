@@ -1,5 +1,6 @@
 #include "live/stream_order.hpp"
 
+#include <cuglow/detail/cpu_driver.hpp>
 #include <cuglow/error.hpp>
 
 #include <algorithm>
@@ -39,8 +40,9 @@ StreamOrder::~StreamOrder() {
       if (user.stream.keep_alive()) follow(user);
     }
     swaps_.synchronize();
-  } catch (const Error&) {
-    return;  // The context is lost, and its work with it.
+  } catch (const Error& error) {
+    // The context is lost, and its work with it, unless the CPU device has stopped another module's kernel.
+    postpone_kernel_fault(error);
   }
 }
 

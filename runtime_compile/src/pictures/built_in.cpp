@@ -24,6 +24,7 @@ Module load_built_in(const ContextRef& context, std::string_view name) {
   const Compilation compiled =
       Compiler{}.compile(Source::memory("cuglow-" + file, options.headers.at(file)), options);
   if (!compiled) throw_broken_toolkit(compiled.diagnostics);
+  if (chosen_device() == DeviceKind::cpu) return {context, compiled.ptx.c_str()};
 
   const ContextScope scope{context};
   const Assembly assembled = assemble(compiled.ptx, {.arch = "sm_" + std::to_string(capability)});

@@ -56,6 +56,8 @@ const Driver& unhooked_driver() {
       Opening() { opens_driver = true; }
       ~Opening() { opens_driver = false; }
     } const opening;
+    // The program's handles are those of NVIDIA's driver, whatever CUGLOW_DEVICE says.
+    choose_device(DeviceKind::gpu);
     return driver();
   }();
   return table;

@@ -3,13 +3,15 @@
 
 #include <cuda.h>
 
+#include <cstddef>
 #include <cstdint>
+#include <exception>
 
 namespace cuglow::detail {
 
 /// Why the driver refused a call or stopped a kernel.
 struct CpuReport {
-  enum class Kind : std::uint8_t { refusal, unsupported_code, fault, out_of_time_or_stack };
+  enum class Kind : std::uint8_t { refusal, unsupported_code, fault };
 
   Kind kind = Kind::refusal;
   CUresult result = CUDA_SUCCESS;
@@ -21,16 +23,19 @@ struct CpuReport {
 };
 
 struct CpuDriver {
-  /// The last one that a call on this thread gave with its result, or null. It is valid until the thread's
-  /// next call to the driver.
+  /// About this thread's last call that failed, or null if the result says all. It is valid until the
+  /// thread's next failure.
   const CpuReport* (*last_report)();
   void (*check_races)(bool enabled);
   /// From now on, a fault in one of the module's kernels fails no call. The module keeps the first for
-  /// fault_of, and its kernels then return at once. Each block may run for `nanoseconds`, if that is longer
-  /// than usual.
+  /// fault_of, and its kernels then return at once. A block may run `nanoseconds` longer than usual.
   void (*watch)(CUmodule module, std::int64_t nanoseconds);
-  /// Null while there is none. It lives as long as the module. This neither waits nor allocates.
+  /// Null while there is none. It lives as long as the module. This waits for no kernel.
   const CpuReport* (*fault_of)(CUmodule module);
+  /// The next synchronisation returns the fault that was this thread's last failure once more.
+  void (*postpone_fault)();
+  /// As cuMemAlloc, with no other allocation within `clearance` bytes on either side.
+  CUresult (*allocate_apart)(CUdeviceptr* address, std::size_t bytes, std::size_t clearance);
 };
 
 /// The function that returns the CpuDriver. The number changes whenever these structs do.
@@ -38,5 +43,9 @@ inline constexpr const char* cpu_driver_symbol = "cuglow_cpu_driver_1";
 
 /// Null if the driver is a GPU's. It opens the driver, as driver() does.
 const CpuDriver* cpu_driver();
+
+/// For code that has to swallow an Error, as a destructor does. A GPU goes on returning a kernel's fault, but
+/// the CPU device returns it once, so this leaves it for the host's next synchronisation.
+void postpone_kernel_fault(const std::exception& swallowed) noexcept;
 
 }  // namespace cuglow::detail

@@ -1,0 +1,37 @@
+// The calls of cuglow's table that have no meaning on the CPU. Each refuses, and says why.
+#include "cpu_driver/entry_points.hpp"
+
+namespace cuglow::cpu {
+namespace {
+
+// They are those of cudaGLTypedefs.h, which needs GL's headers.
+using PFN_cuGLGetDevices_v6050 = CUresult (*)(unsigned*, CUdevice*, unsigned, int);
+using PFN_cuGraphicsGLRegisterBuffer_v3000 = CUresult (*)(CUgraphicsResource*, unsigned, unsigned);
+using PFN_cuGraphicsGLRegisterImage_v3000 = CUresult (*)(CUgraphicsResource*, unsigned, unsigned, unsigned);
+
+}  // namespace
+
+void provide_absent_calls() {
+  const auto no_sharing = [](auto...) {
+    refuse(CUDA_ERROR_NOT_SUPPORTED, "the CPU device shares no memory with GL");
+  };
+  CUGLOW_PROVIDE(cuGLGetDevices, 6050, no_sharing);
+  CUGLOW_PROVIDE(cuGraphicsGLRegisterBuffer, 3000, no_sharing);
+  CUGLOW_PROVIDE(cuGraphicsGLRegisterImage, 3000, no_sharing);
+  CUGLOW_PROVIDE(cuGraphicsMapResources, 3000, no_sharing);
+  CUGLOW_PROVIDE(cuGraphicsUnmapResources, 3000, no_sharing);
+  CUGLOW_PROVIDE(cuGraphicsResourceGetMappedPointer, 3020, no_sharing);
+  CUGLOW_PROVIDE(cuGraphicsResourceGetMappedMipmappedArray, 5000, no_sharing);
+  CUGLOW_PROVIDE(cuGraphicsSubResourceGetMappedArray, 3000, no_sharing);
+  CUGLOW_PROVIDE(cuGraphicsUnregisterResource, 3000, no_sharing);
+
+  const auto no_assembler = [](auto...) {
+    refuse(CUDA_ERROR_NOT_SUPPORTED, "the CPU device runs PTX as it is, and has no assembler");
+  };
+  CUGLOW_PROVIDE(cuLinkCreate, 6050, no_assembler);
+  CUGLOW_PROVIDE(cuLinkAddData, 6050, no_assembler);
+  CUGLOW_PROVIDE(cuLinkComplete, 5050, no_assembler);
+  CUGLOW_PROVIDE(cuLinkDestroy, 5050, no_assembler);
+}
+
+}  // namespace cuglow::cpu

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "cpu_driver/state.hpp"
+#include "cpu_driver/system.hpp"
+
+namespace cuglow::cpu {
+
+struct Array : Object {
+  void on_destroy() override { ++state().generation; }
+
+  CUDA_ARRAY3D_DESCRIPTOR shape{};
+  execute::Image image;
+  Pages pages;
+};
+
+struct MipmappedArray : Object {
+  std::vector<const Array*> levels;
+};
+
+/// An image of one pixel with no memory. Refuses a format that the executor cannot sample.
+execute::Image image_of_format(CUarray_format format, unsigned channels);
+std::size_t pixel_bytes(const execute::Image& image);
+
+}  // namespace cuglow::cpu

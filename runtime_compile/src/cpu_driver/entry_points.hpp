@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cuda.h>
+#include <cudaTypedefs.h>
+
+#include <limits>
+#include <string_view>
+#include <type_traits>
+
+#include "cpu_driver/state.hpp"
+
+namespace cuglow::cpu {
+
+/// Inside a handler: keeps the exception's report for this thread, and returns its result.
+CUresult record_failure() noexcept;
+
+/// Turns a lambda that throws, and expects the state's mutex to be held, into a function of the Driver API.
+template <class Body, class... Parameters>
+CUresult entry_point(Parameters... arguments) {
+  try {
+    const std::scoped_lock lock{state().mutex};
+    if constexpr (std::is_void_v<std::invoke_result_t<Body, Parameters...>>) {
+      Body{}(arguments...);
+      return CUDA_SUCCESS;
+    } else {
+      return Body{}(arguments...);
+    }
+  } catch (...) {
+    return record_failure();
+  }
+}
+
+/// The versions of CUDA in which a name has the arguments that it has here.
+struct Versions {
+  int first;
+  int changed = std::numeric_limits<int>::max();
+};
+
+void add_entry_point(std::string_view name, Versions versions, void* address);
+
+template <class Pointer, class Body>
+void provide(std::string_view name, Versions versions, Body /*body*/) {
+  const Pointer function = &entry_point<Body>;
+  add_entry_point(name, versions, reinterpret_cast<void*>(function));
+}
+
+// Each file provides the entry points on its topic.
+void provide_absent_calls();
+void provide_arrays();
+void provide_contexts();
+void provide_copies();
+void provide_device();
+void provide_error_names();
+void provide_launches();
+void provide_memory();
+void provide_modules();
+void provide_streams();
+void provide_textures();
+
+}  // namespace cuglow::cpu
+
+#define CUGLOW_PROVIDE(name, version, ...) provide<PFN_##name##_v##version>(#name, {version}, __VA_ARGS__)
+/// For a name to which CUDA `changed` gave other arguments.
+#define CUGLOW_PROVIDE_BEFORE(changed, name, version, ...) \
+  provide<PFN_##name##_v##version>(#name, {version, changed}, __VA_ARGS__)

@@ -1,0 +1,97 @@
+#include "cpu_driver/system.hpp"
+
+#include <pthread.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cfenv>
+#include <csignal>
+#include <fstream>
+#include <new>
+#include <utility>
+
+namespace cuglow::cpu {
+namespace {
+
+std::size_t page_size() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)); }
+
+std::size_t in_whole_pages(std::size_t bytes) {
+  return (bytes + page_size() - 1) / page_size() * page_size();
+}
+
+class BlockedSignals {
+ public:
+  BlockedSignals() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before_);
+  }
+  BlockedSignals(const BlockedSignals&) = delete;
+  BlockedSignals& operator=(const BlockedSignals&) = delete;
+  ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+}  // namespace
+
+Pages::Pages(std::size_t size, std::size_t gap) {
+  constexpr std::size_t longest_gap = std::size_t{1} << 44U;
+  // A process may have only 65,530 mappings, and neighbours count as one if they are protected alike. So a
+  // short gap is left writable. A long one is not, as the system would count it as memory that is promised.
+  constexpr std::size_t longest_writable_gap = std::size_t{1} << 20U;
+  if (size > total_memory() || gap > longest_gap) throw std::bad_alloc{};
+  const std::size_t before = in_whole_pages(gap), length = in_whole_pages(size) + 2 * before;
+  const bool is_writable = gap <= longest_writable_gap;
+  void* const start = mmap(nullptr, length, is_writable ? PROT_READ | PROT_WRITE : PROT_NONE,
+                           MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (start == MAP_FAILED) throw std::bad_alloc{};
+  mapping_ = {start, [length](void* mapped) { munmap(mapped, length); }};
+  bytes_ = {static_cast<std::byte*>(start) + before, size};
+  if (!is_writable && mprotect(bytes_.data(), in_whole_pages(size), PROT_READ | PROT_WRITE) != 0)
+    throw std::bad_alloc{};
+}
+
+std::size_t total_memory() { return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * page_size(); }
+
+std::size_t free_memory() {
+  // Unlike sysconf's figure, this one counts the file cache, which the system gives up on demand.
+  std::ifstream figures{"/proc/meminfo"};
+  for (std::string word; figures >> word;) {
+    if (std::size_t kibibytes = 0; word == "MemAvailable:" && figures >> kibibytes) return kibibytes * 1024;
+  }
+  return static_cast<std::size_t>(sysconf(_SC_AVPHYS_PAGES)) * page_size();
+}
+
+unsigned usable_cores() {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return static_cast<unsigned>(CPU_COUNT(&cores));
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
+std::string processor_name() {
+  std::ifstream facts{"/proc/cpuinfo"};
+  for (std::string line; std::getline(facts, line);) {
+    const std::size_t colon = line.find(": ");
+    if (line.starts_with("model name") && colon != std::string::npos)
+      return line.substr(colon + 2, line.find_last_not_of(' ') - colon - 1);
+  }
+  return {};
+}
+
+int process_id() { return getpid(); }
+
+std::jthread start_quiet_thread(std::function<void(const std::stop_token&)> body) {
+  // A thread inherits its signal mask and its floating-point modes, and an engine may flush denormals.
+  const BlockedSignals blocked;
+  return std::jthread{[run = std::move(body)](const std::stop_token& stop) {
+    pthread_setname_np(pthread_self(), "cuglow-cpu");
+    std::fesetenv(FE_DFL_ENV);
+    run(stop);
+  }};
+}
+
+}  // namespace cuglow::cpu
