@@ -16,3 +16,4 @@ cuglow_add_test_suite(core ON_GPU
 add_test(NAME dangling-views COMMAND ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_CXX_COMPILER}
   -DCUGLOW_HEADERS=${PROJECT_SOURCE_DIR}/core/include -DCUDA_HEADERS=${CUGLOW_CUDA_INCLUDE_DIR}
   -P ${CMAKE_CURRENT_SOURCE_DIR}/dangling_views.cmake)
+cuglow_test_on_cpu(core "[cpu],[#pitched_test]")

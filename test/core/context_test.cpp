@@ -93,7 +93,7 @@ TEST_CASE("a GL that CUDA cannot share with is named, with the remedy") {
   CHECK_CONTAINS(error.remedy(), "NVIDIA");
 }
 
-TEST_CASE("events order streams and time their work") {
+TEST_CASE("events order streams and time their work", "[cpu]") {
   const Host host;
   const Stream other{host.gpu};
   const DeviceBuffer<char> bytes{host.gpu, 1 << 24};
@@ -106,7 +106,7 @@ TEST_CASE("events order streams and time their work") {
   CHECK(to_vector(other, bytes.subspan(bytes.size() - 1, 1)) == std::vector<char>{7});
   CHECK(filled.done());
   CHECK(other.idle());
-  if (on_real_driver()) CHECK(filled.since(start).count() > 0);
+  if (!on_fake_driver()) CHECK(filled.since(start).count() > 0);
 }
 
 TEST_CASE("a view of a stream stays usable after its owner has gone") {

@@ -103,8 +103,8 @@ TEST_CASE_METHOD(ImageScene, "every kind of image passes its pixels both ways, a
 }
 
 TEST_CASE_METHOD(ImageScene, "kernels write every kind of image as a surface, and read it as a texture",
-                 "[gpu]") {
-  NEEDS_GPU();
+                 "[gpu][cpu]") {
+  NEEDS_RUNNING_KERNELS();
   const Shape shape = EACH_SHAPE();
   const Transfer transfer = EACH_TRANSFER();
   CAPTURE(shape.target, transfer);
@@ -128,8 +128,8 @@ TEST_CASE_METHOD(ImageScene, "kernels write every kind of image as a surface, an
   CHECK(read_image(shape.target, image.name()) == after);
 }
 
-TEST_CASE_METHOD(ImageScene, "sampling filters, wraps, decodes and reaches mip levels", "[gpu]") {
-  NEEDS_GPU();
+TEST_CASE_METHOD(ImageScene, "sampling filters, wraps, decodes and reaches mip levels", "[gpu][cpu]") {
+  NEEDS_RUNNING_KERNELS();
   const Module module = host.load(kernels);
   const std::vector<Rgba8> top{{51, 0, 0, 0}, {255, 0, 0, 0}}, smallest{{102, 0, 0, 0}};
   const GLuint name = make_image(GL_TEXTURE_2D, 2, 1, 1, top.data());

@@ -40,8 +40,8 @@ TEST_CASE("cover makes the smallest grid that reaches every element") {
   CHECK(error_from([] { cover(1, Dim3{0}); }).code() == ErrorCode::invalid_argument);
 }
 
-TEST_CASE("a kernel gets its arguments, its shared memory and the module's variables", "[gpu]") {
-  NEEDS_GPU();
+TEST_CASE("a kernel gets its arguments, its shared memory and the module's variables", "[gpu][cpu]") {
+  NEEDS_RUNNING_KERNELS();
   const Host host;
   const Module module = host.load(source);
   const DeviceBuffer<int> out{host.gpu, 3};
@@ -98,7 +98,7 @@ TEST_CASE("the empty code of a failed build is refused") {
         }).code() == ErrorCode::invalid_argument);
 }
 
-TEST_CASE("symbols, sizes and signatures are checked") {
+TEST_CASE("symbols, sizes and signatures are checked", "[cpu]") {
   const Host host;
   const Module module = host.load(source);
   CHECK(to_vector(host.stream, module.variable<int>("offsets")) == std::vector{100, 200, 300});

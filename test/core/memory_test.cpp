@@ -53,8 +53,8 @@ TEST_CASE("no buffer starts where another ends, and the gap is no part of either
   CHECK(detail::usable_memory_at(buffer.address() + bytes - 1).size() == bytes);
 }
 
-TEST_CASE("nothing is allocated within a buffer's clearance, and its memory is given back") {
-  NEEDS_GPU();
+TEST_CASE("nothing is allocated within a buffer's clearance, and its memory is given back", "[cpu]") {
+  NEEDS_RUNNING_KERNELS();
   const Host host;
   constexpr std::uint64_t clearance = std::uint64_t{32} << 30;
   const DeviceBuffer<int> first{host.gpu, 3, {clearance}}, second{host.gpu, 3, {clearance}},
@@ -74,7 +74,7 @@ TEST_CASE("nothing is allocated within a buffer's clearance, and its memory is g
   CHECK(detail::usable_memory_at(freed).empty());
 }
 
-TEST_CASE("a clearance that the address space cannot hold gives an ordinary buffer") {
+TEST_CASE("a clearance that the address space cannot hold gives an ordinary buffer", "[cpu]") {
   const Host host;
   const DeviceBuffer<int> buffer{host.gpu, 2, {std::uint64_t{1} << 60}};
   upload(host.stream, buffer, std::array{4, 5});

@@ -40,6 +40,12 @@ if(WAY STREQUAL "installed")
   configure(c -DCMAKE_PREFIX_PATH=${prefix} -DWAY=c_only -DCUGLOW_CUDA_INCLUDE_DIR=)
   build_and_run(c from_c)
 
+  if(EXISTS ${BUILD}/bin/libcuglow-cpu.so)
+    # Neither program is anywhere near the CPU's driver.
+    run(${CMAKE_COMMAND} -E env CUGLOW_DEVICE=cpu ${WORK}/cxx/whole)
+    run(${CMAKE_COMMAND} -E env CUGLOW_DEVICE=cpu ${WORK}/c/from_c)
+  endif()
+
   file(WRITE ${WORK}/empty.cu "__global__ void empty() {}")
   run(${prefix}/bin/cuglow-ptx empty.cu)
   if(EXISTS ${BUILD}/bin/cuglow)

@@ -12,14 +12,19 @@
 
 #include "support/catch.hpp"
 
-/// Runs the test case once for each way in which contents reach CUDA.
-#define EACH_TRANSFER() GENERATE(::cuglow::Transfer::shared, ::cuglow::Transfer::staged)
+/// Runs the test case once for each way in which contents reach the device.
+#define EACH_TRANSFER()                                  \
+  GENERATE(take(::cuglow::test::on_cpu_driver() ? 1 : 2, \
+                values({::cuglow::Transfer::staged, ::cuglow::Transfer::shared})))
 
 namespace cuglow {
 std::ostream& operator<<(std::ostream& out, const Rgba8& pixel);
 }
 
 namespace cuglow::test {
+
+/// The CPU device shares no memory with GL.
+inline Transfer usual_transfer() { return on_cpu_driver() ? Transfer::staged : Transfer::shared; }
 
 /// Pixels that all differ from their neighbours, and from those of another seed.
 std::vector<Rgba8> noise(int count, unsigned seed = 1);

@@ -1,7 +1,6 @@
 #include "support/host.hpp"
 
 #include <fmt/core.h>
-#include <cuglow/assembler.hpp>
 #include <cuglow/compiler.hpp>
 #include <cuglow/detail/shared_library.hpp>
 
@@ -63,6 +62,10 @@ Module Host::load(const std::string& source) const {
   const Assembly assembled = assemble(compiled.ptx, {.arch = fmt::format("sm_{}", capability)});
   REQUIRE(assembled);
   return {gpu, assembled.cubin.data()};
+}
+
+Module Host::load(const std::string& ptx, const Assembly& assembly) const {
+  return on_cpu_driver() ? Module{gpu, ptx.c_str()} : Module{gpu, assembly.cubin};
 }
 
 }  // namespace cuglow::test

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cuglow/assembler.hpp>
 #include <cuglow/module.hpp>
 #include <cuglow/stream.hpp>
 
@@ -40,6 +41,8 @@ class Host {
 
   /// Compiles CUDA C++ for this GPU and loads it.
   [[nodiscard]] Module load(const std::string& source) const;
+  /// Loads whichever of the two the device takes.
+  [[nodiscard]] Module load(const std::string& ptx, const Assembly& assembly) const;
 
   const ContextRef gpu;
   const Stream stream;

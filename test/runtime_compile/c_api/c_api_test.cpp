@@ -50,6 +50,7 @@ struct Scene {
   Owner<cuglow_mapping> mapping = make(cuglow_mapping_destroy, cuglow_mapping_create);
   Owner<cuglow_memory> memory = make(cuglow_memory_destroy, cuglow_memory_create, context.get(), 1024U);
   std::uint64_t address = cuglow_memory_address(memory.get());
+  cuglow_transfer usual_transfer = on_cpu_driver() ? CUGLOW_SHARED_OR_STAGED : CUGLOW_SHARED;
 
   [[nodiscard]] Owner<cuglow_program> start(const char* name, const char* text,
                                             cuglow_program_options options = {}) const {
@@ -96,10 +97,10 @@ class OldStruct {
 
 }  // namespace
 
-TEST_CASE_METHOD(Scene, "C runs a frame against a GL buffer without allocating, and reloads") {
+TEST_CASE_METHOD(Scene, "C runs a frame against a GL buffer without allocating, and reloads", "[cpu]") {
   const GLuint name = make_buffer(4);
   const auto buffer = make(cuglow_resource_destroy, cuglow_buffer_register, context.get(), name,
-                           CUGLOW_OVERWRITE, CUGLOW_SHARED);
+                           CUGLOW_OVERWRITE, usual_transfer);
   OK(cuglow_buffer_resize(buffer.get(), 12));
   const Folder folder;
   const auto program = start(folder.write("fill.cu", source).c_str(), nullptr);
@@ -123,15 +124,16 @@ TEST_CASE_METHOD(Scene, "C runs a frame against a GL buffer without allocating, 
                 cuglow_unmap(mapping.get());
   };
   frame();
-  CHECK(allocations_in(frame) == 0);
-  if (on_real_driver()) CHECK(read_buffer<int>(name, 3) == std::vector{1, 3, 5});
+  // The CPU device allocates for each launch.
+  if (!on_cpu_driver()) CHECK(allocations_in(frame) == 0);
+  if (!on_fake_driver()) CHECK(read_buffer<int>(name, 3) == std::vector{1, 3, 5});
   OK(cuglow_program_set_header(program.get(), "offset.h", "enum { offset = 10 };"));
   const cuglow_news& news = await(program);
   REQUIRE(news.variable_count == 1);
   INFO(news.variables[0].name << ": " << news.variables[0].reason);
   CHECK(news.variables[0].kept);
   frame();
-  if (on_real_driver()) CHECK(read_buffer<int>(name, 3) == std::vector{10, 12, 14});
+  if (!on_fake_driver()) CHECK(read_buffer<int>(name, 3) == std::vector{10, 12, 14});
   CHECK(failures == 0);
   OK(cuglow_stream_synchronize(stream.get()));
 }
@@ -212,8 +214,8 @@ TEST_CASE_METHOD(Scene, "C's writes bind a variable, until it is optional or rel
         (is_optional ? CUGLOW_OK : CUGLOW_NOT_FOUND));
 }
 
-TEST_CASE_METHOD(Scene, "C rolls memory back after a fault, and keeps what it wrote itself", "[gpu]") {
-  NEEDS_GPU();
+TEST_CASE_METHOD(Scene, "C rolls memory back after a fault, and keeps what it wrote itself", "[gpu][cpu]") {
+  NEEDS_RUNNING_KERNELS();
   cuglow_program_options options{};
   options.guard = true;
   const auto program = start("fill.cu", source, options);
@@ -383,12 +385,12 @@ TEST_CASE_METHOD(Scene, "C copies to and from a layer or a slice of an image") {
   CHECK((info.name == name && info.pixel_bytes == 4 && info.staged == (transfer == CUGLOW_STAGED)));
 }
 
-TEST_CASE_METHOD(Scene, "C converts video, presents it, grabs it and draws it elsewhere", "[gpu]") {
+TEST_CASE_METHOD(Scene, "C converts video, presents it, grabs it and draws it elsewhere", "[gpu][cpu]") {
   const auto converter = make(cuglow_video_converter_destroy, cuglow_video_converter_create, context.get());
   const auto presenter =
-      make(cuglow_presenter_destroy, cuglow_presenter_create, context.get(), CUGLOW_SHARED);
+      make(cuglow_presenter_destroy, cuglow_presenter_create, context.get(), usual_transfer);
   const auto grabbed = make(cuglow_resource_destroy, cuglow_framebuffer_image_create, context.get(),
-                            CUGLOW_CONTENT_RGBA8, CUGLOW_READ_WRITE, CUGLOW_SHARED);
+                            CUGLOW_CONTENT_RGBA8, CUGLOW_READ_WRITE, usual_transfer);
   OK(cuglow_upload(stream.get(), address, std::array<std::uint8_t, 4>{40, 80, 128, 128}.data(), 4));
   const cuglow_video_frame frame{CUGLOW_NV12,        1,   2, address, address + 2, 0, 0, CUGLOW_BT709,
                                  CUGLOW_SITING_LEFT, true};
@@ -403,9 +405,22 @@ TEST_CASE_METHOD(Scene, "C converts video, presents it, grabs it and draws it el
   OK(cuglow_present(presenter.get(), stream.get(), grabbed.get(), &pixels, nullptr));
   OK(cuglow_framebuffer_image_put_back(grabbed.get()));
   OK(cuglow_stream_synchronize(stream.get()));
-  NEEDS_GPU();
+  NEEDS_RUNNING_KERNELS();
   CHECK(read_framebuffer(first, 1, 2) == std::vector<Rgba8>{{80, 80, 80, 255}, {40, 40, 40, 255}});
   CHECK(read_framebuffer(second, 1, 2) == std::vector<Rgba8>{{160, 160, 160, 255}, {80, 80, 80, 255}});
+}
+
+TEST_CASE_METHOD(Scene, "C learns which device it has, and cannot have the other as well", "[cpu]") {
+  const cuglow_device_kind own = on_cpu_driver() ? CUGLOW_DEVICE_CPU : CUGLOW_DEVICE_GPU;
+  cuglow_device_kind chosen{};
+  OK(cuglow_chosen_device(&chosen));
+  CHECK(chosen == own);
+  OK(cuglow_choose_device(own));
+  CHECK(cuglow_choose_device(on_cpu_driver() ? CUGLOW_DEVICE_GPU : CUGLOW_DEVICE_CPU) ==
+        CUGLOW_INVALID_ARGUMENT);
+  CHECK(cuglow_cpu_device_available() == exists(program("libcuglow-cpu.so")));
+  CHECK(cuglow_check_races(true) == (on_cpu_driver() ? CUGLOW_OK : CUGLOW_UNSUPPORTED_DEVICE));
+  OK(cuglow_check_races(false));
 }
 
 TEST_CASE_METHOD(Scene, "misuse from C is a status and a message, on the thread that made it") {

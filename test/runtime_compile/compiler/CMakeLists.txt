@@ -4,7 +4,7 @@ target_link_libraries(compile-once PRIVATE cuglow::runtime_compile fmt::fmt)
 add_executable(worker-host worker_host.cpp)
 target_link_libraries(worker-host PRIVATE cuglow::cuglow fmt::fmt)
 
-cuglow_add_test_suite(compiler
+cuglow_add_test_suite(compiler MOVED_TO_CPU real_code_test
   SOURCES assembler_test.cpp bytes_test.cpp cache_test.cpp compiler_test.cpp includes_test.cpp
           never_stale_test.cpp precompiled_test.cpp real_code_test.cpp
     reflector_test.cpp worker_test.cpp

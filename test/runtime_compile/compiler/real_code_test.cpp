@@ -20,7 +20,7 @@ bool toolkit_has(const char* header) {
 void check_file(const std::string& name, const std::string& standard = "c++17") {
   const Source source = Source::file(test::data("nvcc_style/" + name));
   CompileOptions options{.arch = "sm_90", .standard = standard};
-  if (on_real_driver()) options.arch = "sm_" + std::to_string(Device::at(0).compute_capability());
+  if (!on_fake_driver()) options.arch = "sm_" + std::to_string(Device::at(0).compute_capability());
   // Drafts take the precompiled path.
   const Optimization optimization = Optimization::draft;
   const Compilation compiled = Compiler{}.compile(source, options, optimization);
@@ -28,10 +28,10 @@ void check_file(const std::string& name, const std::string& standard = "c++17") 
   REQUIRE(compiled.diagnostics.empty());
   const Assembly assembly = assemble(compiled.ptx, {options.arch, optimization});
   REQUIRE(assembly.find("check"));
-  if (!on_real_driver()) return;
+  if (on_fake_driver()) return;
 
   const Host host;
-  const Module module{host.gpu, assembly.cubin.data()};
+  const Module module = host.load(compiled.ptx, assembly);
   const DeviceBuffer<int> failed_line{host.gpu, 1};
   fill_bytes(host.stream, failed_line, 0);
   module.kernel<int*>("check").launch(host.stream, {.grid = {1}, .block = {32}}, failed_line);

@@ -6,3 +6,4 @@ cuglow_add_test_suite(guard ON_GPU
     rollback_test.cpp
     sound_test.cpp
   LIBRARIES cuglow_test_host)
+cuglow_test_on_cpu(guard "[cpu]")

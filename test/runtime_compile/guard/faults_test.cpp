@@ -36,8 +36,8 @@ void expect_recoveries(const std::string& file) {
 
 }  // namespace
 
-TEST_CASE("each fault is reported at its line, and the last good build goes on") {
-  NEEDS_GPU();
+TEST_CASE("each fault is reported at its line, and the last good build goes on", "[cpu]") {
+  NEEDS_RUNNING_KERNELS();
   expect_recoveries("faults.txt");
 }
 
@@ -60,8 +60,8 @@ TEST_CASE("each fault is reported in a draft too") {
   }
 }
 
-TEST_CASE("a kernel that runs out of stack or time is stopped") {
-  NEEDS_GPU();
+TEST_CASE("a kernel that runs out of stack or time is stopped", "[cpu]") {
+  NEEDS_RUNNING_KERNELS();
   expect_recoveries("shortages.txt");
   // Only once loops that would end are known to be stopped.
   expect_recoveries("endless.txt");

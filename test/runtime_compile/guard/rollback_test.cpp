@@ -1,5 +1,5 @@
-// What becomes of variables and memory when the guard goes back. On a GPU the kernels spoil the state and
-// fault. On the fake driver the tests do both for them.
+// What becomes of variables and memory when the guard goes back. On a GPU or the CPU the kernels spoil the
+// state and fault. On the fake driver the tests do both for them.
 #include "support/allocations.hpp"
 #include "support/host.hpp"
 #include "support/live.hpp"
@@ -47,7 +47,7 @@ struct Simulation {
 
   void run_bad_frame() {
     frame();
-    if (on_real_driver()) {
+    if (!on_fake_driver()) {
       REQUIRE(std::vector{contents().back(), read("cursor")} == std::vector{garbage, garbage});
       return;
     }
@@ -78,7 +78,7 @@ struct Simulation {
 
 }  // namespace
 
-TEST_CASE_METHOD(Simulation, "going back undoes what the faulty build wrote, each time") {
+TEST_CASE_METHOD(Simulation, "going back undoes what the faulty build wrote, each time", "[cpu]") {
   for (int round = 0; round < 3; ++round) {
     if (round == 2) edit();
     upload(host.stream, cells.subspan(3, 1), std::array{round});
@@ -95,8 +95,8 @@ TEST_CASE_METHOD(Simulation, "going back undoes what the faulty build wrote, eac
   }
 }
 
-TEST_CASE_METHOD(Simulation,
-                 "going back keeps what the host has written since, though kernels wrote over it") {
+TEST_CASE_METHOD(Simulation, "going back keeps what the host has written since, though kernels wrote over it",
+                 "[cpu]") {
   program.write(host.stream, "other", 5);
   edit();
   program.write(host.stream, "gain", 7);
@@ -117,7 +117,7 @@ TEST_CASE_METHOD(Simulation,
   CHECK_FALSE(program.write(host.stream, "newcomer", 1));
 }
 
-TEST_CASE_METHOD(Simulation, "memory is restored wherever it is now, even after a further edit") {
+TEST_CASE_METHOD(Simulation, "memory is restored wherever it is now, even after a further edit", "[cpu]") {
   load_bad_edit();
   run_bad_frame();
   go_back();
@@ -157,7 +157,7 @@ TEST_CASE_METHOD(Simulation,
   CHECK(contents().back() == garbage);
 }
 
-TEST_CASE("a host can keep the faulty build's variables instead") {
+TEST_CASE("a host can keep the faulty build's variables instead", "[cpu]") {
   Simulation simulation{{.rolls_back_variables = false}};
   simulation.load_bad_edit();
   simulation.run_bad_frame();

@@ -8,14 +8,20 @@
 
 namespace cuglow::test {
 
-TEST_CASE("sound kernels raise no alarm, and compute the same with the guard as without") {
-  NEEDS_GPU();
+TEST_CASE("sound kernels raise no alarm, and compute the same with the guard as without", "[cpu]") {
+  NEEDS_RUNNING_KERNELS();
   const Optimization optimization = GENERATE(Optimization::full, Optimization::draft);
+  // A program makes no drafts for the CPU device.
+  if (optimization == Optimization::draft && on_cpu_driver()) return;
   SKIP_UNLESS(optimization == Optimization::full || compiler_info().supports_drafts,
               "its drafts need NVRTC 12.9");
   const Rig rig;
   for (const Specimen& specimen : specimens_in("sound.txt")) {
     INFO(specimen.name << (optimization == Optimization::draft ? ", as a draft" : ""));
+    if (on_cpu_driver() && specimen.name.starts_with("matrix")) {
+      WARN("skipped, as the CPU device has no tensor cores: " << specimen.name);
+      continue;
+    }
     Subject plain{rig.host.gpu, specimen, optimization, Guarding::off},
         guarded{rig.host.gpu, specimen, optimization};
     const std::vector<int> expected = rig.run(plain);
@@ -30,8 +36,8 @@ TEST_CASE("sound kernels raise no alarm, and compute the same with the guard as 
   }
 }
 
-TEST_CASE("pinned memory and a pointer to the end of an allocation are valid arguments") {
-  NEEDS_GPU();
+TEST_CASE("pinned memory and a pointer to the end of an allocation are valid arguments", "[cpu]") {
+  NEEDS_RUNNING_KERNELS();
   const Host host;
   LiveProgram program{
       host.gpu,
@@ -48,8 +54,8 @@ TEST_CASE("pinned memory and a pointer to the end of an allocation are valid arg
   CHECK(to[0] == 3);
 }
 
-TEST_CASE("a bare pointer from any of the driver's allocators is valid to its end") {
-  NEEDS_GPU();
+TEST_CASE("a bare pointer from any of the driver's allocators is valid to its end", "[cpu]") {
+  NEEDS_RUNNING_KERNELS();
   const Host host;
   LiveProgram program{host.gpu,
                       Source::memory("fill.cu", "__global__ void set(int* to, int at) { to[at] = 1; }"),
@@ -103,8 +109,8 @@ TEST_CASE("a launch can be captured straight after a swap, and each replay has t
   CUGLOW_DRIVER_CALL(cuGraphDestroy, 10000)(graph);
 }
 
-TEST_CASE("each launch has the whole time budget") {
-  NEEDS_GPU();
+TEST_CASE("each launch has the whole time budget", "[cpu]") {
+  NEEDS_RUNNING_KERNELS();
   const Rig rig;
   Subject subject{rig.host.gpu, specimens_in("sound.txt").back(), Optimization::full};
   const auto past_the_budget = std::chrono::steady_clock::now() + Milliseconds{300};

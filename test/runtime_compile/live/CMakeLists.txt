@@ -12,3 +12,4 @@ cuglow_add_test_suite(live ON_GPU
     variables_test.cpp
   LIBRARIES cuglow_test_host)
 target_include_directories(test-live PRIVATE ${PROJECT_SOURCE_DIR}/runtime_compile/src)
+cuglow_test_on_cpu(live "[cpu]")

@@ -89,7 +89,8 @@ TEST_CASE_METHOD(Family, "a kernel that the host has let go of no longer holds b
   CHECK(optional.ready());
 }
 
-TEST_CASE_METHOD(StampFixture, "a reloaded kernel keeps its attributes, and must take the host's launch") {
+TEST_CASE_METHOD(StampFixture, "a reloaded kernel keeps its attributes, and must take the host's launch",
+                 "[cpu]") {
   LiveProgram program{host.gpu, file, {.drafts = false}};
   const auto stamp = program.kernel<int*, float>("stamp");
   next_swap(program);
@@ -100,7 +101,7 @@ TEST_CASE_METHOD(StampFixture, "a reloaded kernel keeps its attributes, and must
   const LaunchShape large{.block = {512}, .shared_bytes = 60'000};
   CHECK(stamp.launch(host.stream, large, out, 0));
 
-  if (on_real_driver()) {
+  if (!on_fake_driver()) {
     save("__global__ void __launch_bounds__(128) stamp(int* out, float) { *out = 3; }");
     CHECK_CONTAINS(next_failure(program), "fits only 128 threads in a block, but the host launches 512");
     CHECK(stamp.launch(host.stream, large, out, 0));

@@ -82,8 +82,9 @@ TEST_CASE_METHOD(StampFixture, "an edited launch swaps only if it needs another 
   CHECK(program.build()->ptx.find_function("_Z1kIdEvT_"));
 }
 
-TEST_CASE_METHOD(StampFixture, "after host code has moved a kernel, the guard reports its new line") {
-  NEEDS_GPU();
+TEST_CASE_METHOD(StampFixture, "after host code has moved a kernel, the guard reports its new line",
+                 "[cpu]") {
+  NEEDS_RUNNING_KERNELS();
   const std::string kernel = "__global__ void wild(int* out) {\n  out[1 << 28] = 1;\n}\n";
   save("__host__ void idle() {}\n" + kernel);
   LiveProgram program{host.gpu, file, {.guard = GuardOptions{}}};

@@ -50,7 +50,7 @@ std::string summing(std::string_view declaration, int plus = 0) {
 
 }  // namespace
 
-TEST_CASE("a placed variable is the host's memory in every build") {
+TEST_CASE("a placed variable is the host's memory in every build", "[cpu]") {
   Placing rig;
   auto& [host, out, memory, program] = rig;
   const std::string declaration =
@@ -62,12 +62,12 @@ TEST_CASE("a placed variable is the host's memory in every build") {
   REQUIRE(first.swapped());
   upload(host.stream, memory, std::vector{1, 20, 300, 4000});
   program.place("table", memory.as<std::byte>());
-  if (on_real_driver()) CHECK(rig.sum() == 4320);
+  if (!on_fake_driver()) CHECK(rig.sum() == 4320);
 
   REQUIRE(rig.build(summing(declaration, 5)).swapped());
   CHECK(program.variable<int>(host.stream, "table").address() == memory.address());
   CHECK(to_vector(host.stream, memory) == std::vector{1, 20, 300, 4000});
-  if (on_real_driver()) CHECK(rig.sum() == 4325);
+  if (!on_fake_driver()) CHECK(rig.sum() == 4325);
 }
 
 TEST_CASE("a placed variable keeps its size, and takes a new initialiser") {
@@ -87,7 +87,7 @@ TEST_CASE("a placed variable keeps its size, and takes a new initialiser") {
   CHECK(program.read<int*>(host.stream, "second") == memory.data() + 1);
 }
 
-TEST_CASE("objects that another module made run the new code once their virtual table is placed") {
+TEST_CASE("objects that another module made run the new code once their virtual table is placed", "[cpu]") {
   const auto shapes = [](int corners) {
     return fmt::format(R"(
       struct Shape {{ __device__ virtual int corners() const {{ return 0; }} }};
@@ -107,11 +107,11 @@ TEST_CASE("objects that another module made run the new code once their virtual 
   for (const char* symbol : {"object", "_ZTV6Square"})
     rig.program.place(symbol, built_in.variable<std::byte>(symbol));
   REQUIRE(rig.build(shapes(6)).swapped());
-  NEEDS_GPU();
+  NEEDS_RUNNING_KERNELS();
   CHECK(rig.sum() == 6);
 }
 
-TEST_CASE("function pointers that another module's variable holds lead to the new code") {
+TEST_CASE("function pointers that another module's variable holds lead to the new code", "[cpu]") {
   const auto table = [](int second) {
     return fmt::format(R"(
       __device__ int first() {{ return 10; }}
@@ -125,7 +125,7 @@ TEST_CASE("function pointers that another module's variable holds lead to the ne
   REQUIRE(rig.build(table(2)).swapped());
   rig.program.place("steps", built_in.variable<std::byte>("steps"));
   REQUIRE(rig.build(table(3)).swapped());
-  NEEDS_GPU();
+  NEEDS_RUNNING_KERNELS();
   CHECK(rig.sum() == 13);
 }
 
@@ -153,7 +153,8 @@ TEST_CASE_METHOD(StampFixture, "a limit on registers holds for later builds") {
   CHECK(program.build()->inputs == std::vector{InputFile::read(file)});
 }
 
-TEST_CASE_METHOD(StampFixture, "the guard asks for other memory only when a kernel loads a pointer") {
+TEST_CASE_METHOD(StampFixture, "the guard asks for other memory only when a kernel loads a pointer",
+                 "[cpu]") {
   const DeviceBuffer<int> out{host.gpu, 1};
   const DeviceBuffer<int*> table{host.gpu, 1};
   upload(host.stream, table, std::vector{out.data()});
@@ -171,7 +172,7 @@ TEST_CASE_METHOD(StampFixture, "the guard asks for other memory only when a kern
   const auto loaded = program.kernel<int**, int>("loaded");
   loaded.launch(host.stream, {}, table, 0);
   CHECK(questions == 1);
-  NEEDS_GPU();
+  NEEDS_RUNNING_KERNELS();
   CHECK(to_vector(host.stream, out).front() == 2);
   loaded.launch(host.stream, {}, table, 1);
   CHECK_CONTAINS(next_failure(program), "just past the end of the allocation at");
@@ -195,7 +196,8 @@ TEST_CASE_METHOD(StampFixture, "an instance that the host names is in later buil
   CHECK(program.build()->ptx.find_function("_Z4fillILi3EEvPi") != nullptr);
 }
 
-TEST_CASE_METHOD(StampFixture, "the guard takes a bare pointer's bounds from a host that knows them") {
+TEST_CASE_METHOD(StampFixture, "the guard takes a bare pointer's bounds from a host that knows them",
+                 "[cpu]") {
   const DeviceBuffer<int> pool{host.gpu, 64};
   const DeviceSpan<std::byte> block = pool.subspan(8, 1).as<std::byte>();
   std::vector<CUdeviceptr> asked;
@@ -209,6 +211,6 @@ TEST_CASE_METHOD(StampFixture, "the guard takes a bare pointer's bounds from a h
   next_swap(program);
   program.kernel<int*, float>("stamp").launch(host.stream, {}, pool.data() + 8, 0);
   CHECK(asked == std::vector{block.address()});
-  NEEDS_GPU();
+  NEEDS_RUNNING_KERNELS();
   CHECK_CONTAINS(next_failure(program), "just past the end of argument 0 (4 bytes)");
 }

@@ -21,7 +21,7 @@ struct StampFixture {
   [[nodiscard]] int launch(const StampKernel& stamp) const {
     const DeviceBuffer<int> out{host.gpu, 1};
     REQUIRE(stamp.launch(host.stream, {}, out, 0));
-    if (on_real_driver()) return to_vector(host.stream, out).front();
+    if (!on_fake_driver()) return to_vector(host.stream, out).front();
 
     const ContextScope scope{host.gpu};
     CUdeviceptr address = 0;

@@ -98,14 +98,14 @@ TEST_CASE_METHOD(OnStreams, "a swap is ordered with the default stream of every 
   Stream::borrow(host.gpu, CU_STREAM_LEGACY).synchronize();
 }
 
-TEST_CASE_METHOD(OnStreams, "a launch's attributes reach the driver, under the guard too") {
+TEST_CASE_METHOD(OnStreams, "a launch's attributes reach the driver, under the guard too", "[cpu]") {
   LiveProgram guarded{host.gpu, file, {.drafts = false, .guard = GuardOptions{}}};
   CUlaunchAttribute priority{};
   priority.id = CU_LAUNCH_ATTRIBUTE_PRIORITY;
   for (const LiveFunction& function : {stamp, guarded.kernel<int*, float>("stamp")}) {
     fill_bytes(host.stream, out, 0);
     function.launch(host.stream, {}, PackedArguments{out.data(), 0.0F}, {&priority, 1});
-    if (on_real_driver()) {
+    if (!on_fake_driver()) {
       CHECK(to_vector(host.stream, out).front() == 1);
     } else {
       CHECK(fake_driver().launches().back().attributes == std::vector{CU_LAUNCH_ATTRIBUTE_PRIORITY});

@@ -30,7 +30,7 @@ struct WithVariables : StampFixture {
 
 }  // namespace
 
-TEST_CASE_METHOD(WithVariables, "variables keep their values until they are reset") {
+TEST_CASE_METHOD(WithVariables, "variables keep their values until they are reset", "[cpu]") {
   const std::string declarations = R"(
     namespace sim { __device__ int steps; }
     __constant__ float weights[2] = {1, 2};
@@ -55,7 +55,7 @@ TEST_CASE_METHOD(WithVariables, "variables keep their values until they are rese
   CHECK(program.read<std::array<float, 2>>(host.stream, "weights") == std::array{1.0F, 2.0F});
 }
 
-TEST_CASE_METHOD(WithVariables, "a changed variable starts afresh, and the report says why") {
+TEST_CASE_METHOD(WithVariables, "a changed variable starts afresh, and the report says why", "[cpu]") {
   const auto [before, after, reason] = GENERATE(table<std::string, std::string, Reason>({
       {"__device__ int v;", "__device__ float v;", Reason::type_changed},
       {"__device__ float v[2];", "__device__ int v[2];", Reason::type_changed},
@@ -100,11 +100,12 @@ TEST_CASE_METHOD(StampFixture, "a draft's temporaries are not the program's vari
   CHECK(draft.variables == std::vector<VariableFate>{{"own", Reason::added}});
 }
 
-TEST_CASE_METHOD(WithVariables, "a variable initialised with an address points into the new module") {
+TEST_CASE_METHOD(WithVariables, "a variable initialised with an address points into the new module",
+                 "[cpu]") {
   const std::string declarations = "__device__ int cells[4]; __device__ int* cursor = cells + 1;";
   build(declarations);
   CHECK(fate_of(build(declarations), "cursor") == Reason::holds_addresses);
-  if (on_real_driver()) {
+  if (!on_fake_driver()) {
     CHECK(program.read<int*>(host.stream, "cursor") ==
           program.variable<int>(host.stream, "cells").data() + 1);
   }
@@ -140,8 +141,8 @@ TEST_CASE_METHOD(WithVariables, "a program that has been moved from says so") {
 }
 
 TEST_CASE_METHOD(WithVariables, "no update is lost to a swap, with work in flight on several streams",
-                 "[gpu]") {
-  NEEDS_GPU();
+                 "[gpu][cpu]") {
+  NEEDS_RUNNING_KERNELS();
   const std::string counter = R"(
     __device__ unsigned total;
     __global__ void count() {

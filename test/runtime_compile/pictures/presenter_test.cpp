@@ -40,7 +40,7 @@ std::vector<Rgba8> upside_down(const std::vector<Rgba8>& pixels, int width) {
 struct PresenterScene {
   Host host;
   tools::HeadlessGl gl;
-  Presenter presenter{host.gpu};
+  Presenter presenter{host.gpu, usual_transfer()};
 
   template <class Pixel>
   PitchedBuffer<Pixel> on_device(const std::vector<Pixel>& values, int width) const {
@@ -51,7 +51,7 @@ struct PresenterScene {
 
   std::vector<Rgba8> shown(const Pixels& pixels, const PresentOptions& options = {}) const {
     GlImage image{host.gpu, make_image(GL_TEXTURE_2D, pixels.rows().width, pixels.rows().height),
-                  GL_TEXTURE_2D, Access::overwrite};
+                  GL_TEXTURE_2D, Access::overwrite, usual_transfer()};
     presenter.present(host.stream, image, pixels, options);
     return read_image(GL_TEXTURE_2D, image.name());
   }
@@ -59,8 +59,8 @@ struct PresenterScene {
 
 }  // namespace
 
-TEST_CASE_METHOD(PresenterScene, "each pixel format is presented exactly, from either origin", "[gpu]") {
-  NEEDS_GPU();
+TEST_CASE_METHOD(PresenterScene, "each pixel format is presented exactly, from either origin", "[gpu][cpu]") {
+  NEEDS_RUNNING_KERNELS();
   for (const auto& [width, height] : {std::pair{1, 1}, {333, 77}}) {
     const auto colours = noise(width * height);
     const auto opaque = transformed<Rgba8>(colours, [](Rgba8 p) { return Rgba8{p.r, p.g, p.b, 255}; });
@@ -96,8 +96,8 @@ TEST_CASE_METHOD(PresenterScene, "each pixel format is presented exactly, from e
 }
 
 TEST_CASE_METHOD(PresenterScene, "exposure and sRGB encoding give back every byte that was decoded",
-                 "[gpu]") {
-  NEEDS_GPU();
+                 "[gpu][cpu]") {
+  NEEDS_RUNNING_KERNELS();
   const auto colours = noise(4096);
   const auto dimmed = transformed<Rgba32f>(colours, [](Rgba8 p) {
     const auto light = [](std::uint8_t byte) {
@@ -113,12 +113,12 @@ TEST_CASE_METHOD(PresenterScene, "exposure and sRGB encoding give back every byt
   CHECK(shown(wild, {.encode_srgb = true}) == std::vector<Rgba8>{{0, 255, 0, 255}});
 }
 
-TEST_CASE_METHOD(PresenterScene, "a float texture keeps values above 1", "[gpu]") {
-  NEEDS_GPU();
+TEST_CASE_METHOD(PresenterScene, "a float texture keeps values above 1", "[gpu][cpu]") {
+  NEEDS_RUNNING_KERNELS();
   for (const GLint format : {GL_RGBA16F, GL_RGBA32F}) {
     const GLuint name = make_image(GL_TEXTURE_2D, 0, 0);
     glTexImage2D(GL_TEXTURE_2D, 0, format, 2, 1, 0, GL_RGBA, GL_FLOAT, nullptr);
-    GlImage image{host.gpu, name, GL_TEXTURE_2D, Access::overwrite};
+    GlImage image{host.gpu, name, GL_TEXTURE_2D, Access::overwrite, usual_transfer()};
     presenter.present(host.stream, image, on_device<Rgb32f>({{1, 2, 3}, {40, -0.5F, 0}}, 2), {.exposure = 1});
     std::vector<Rgba32f> seen(2);
     glGetTexImage(GL_TEXTURE_2D, 0, GL_RGBA, GL_FLOAT, seen.data());
@@ -126,8 +126,9 @@ TEST_CASE_METHOD(PresenterScene, "a float texture keeps values above 1", "[gpu]"
   }
 }
 
-TEST_CASE_METHOD(PresenterScene, "pixels are presented to the bound framebuffer or the window", "[gpu]") {
-  NEEDS_GPU();
+TEST_CASE_METHOD(PresenterScene, "pixels are presented to the bound framebuffer or the window",
+                 "[gpu][cpu]") {
+  NEEDS_RUNNING_KERNELS();
   const int samples = GENERATE(0, 4);
   std::optional<OtherGl> window;
   if (GENERATE(false, true)) window.emplace(OtherGl::Options{.window = 16, .samples = samples});

@@ -163,15 +163,15 @@ TEST_CASE("the reference for video colours agrees with FFmpeg") {
   for (const auto& [clip, colour] : ffmpeg_colours()) CHECK(distance(clip.reference(0, 0), colour) <= 1.5);
 }
 
-TEST_CASE_METHOD(VideoScene, "video colours are within 2 of FFmpeg's", "[gpu]") {
-  NEEDS_GPU();
+TEST_CASE_METHOD(VideoScene, "video colours are within 2 of FFmpeg's", "[gpu][cpu]") {
+  NEEDS_RUNNING_KERNELS();
   for (const auto& [clip, colour] : ffmpeg_colours())
     CHECK(distance(colour_of(convert<Rgba8>(clip)[0]), colour) <= 2);
 }
 
 TEST_CASE_METHOD(VideoScene, "video converts exactly for each matrix, range, siting, size and pitch",
-                 "[gpu]") {
-  NEEDS_GPU();
+                 "[gpu][cpu]") {
+  NEEDS_RUNNING_KERNELS();
   for (const VideoFormat format : {VideoFormat::nv12, VideoFormat::p010}) {
     for (const VideoMatrix matrix : {VideoMatrix::bt601, VideoMatrix::bt709, VideoMatrix::bt2020}) {
       for (const VideoRange range : {VideoRange::limited, VideoRange::full}) {

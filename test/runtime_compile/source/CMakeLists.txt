@@ -1,4 +1,4 @@
-cuglow_add_test_suite(source
+cuglow_add_test_suite(source MOVED_TO_CPU like_nvcc_test
   SOURCES
     exercise_scanner.cpp
     like_nvcc_test.cpp

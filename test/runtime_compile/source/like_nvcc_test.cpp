@@ -39,7 +39,7 @@ std::vector<float> results_of(const std::string& ptx, const std::string& arch) {
   const Assembly assembly = assemble(ptx, {arch});
   REQUIRE(assembly);
   const Host host;
-  const Module module{host.gpu, assembly.cubin.data()};
+  const Module module = host.load(ptx, assembly);
   const DeviceBuffer<float> out{host.gpu, 32};
   module.kernel<float*>("fill").launch(host.stream, {.grid = {1}, .block = {32}}, out);
   return to_vector(host.stream, out);
@@ -67,7 +67,7 @@ void check_like_nvcc(const std::string& name) {
   REQUIRE(built.exit_code == 0);
   const std::string reference = read_file(folder / "nvcc.ptx");
   CHECK(layouts_in(compiled.ptx) == layouts_in(reference));
-  if (!on_real_driver()) return;
+  if (on_fake_driver()) return;
   const std::vector<float> wanted = results_of(reference, arch);
   CHECK(results_of(compiled.ptx, arch) == wanted);
   CHECK(std::ranges::count(wanted, wanted.front()) < 32);

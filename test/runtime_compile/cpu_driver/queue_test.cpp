@@ -1,0 +1,114 @@
+// Launches are asynchronous. The kernel here runs until the host lets it end, so no test depends on timing.
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+
+#include "child.hpp"
+#include "support/host.hpp"
+#include "support/live.hpp"
+
+namespace cuglow::test {
+namespace {
+
+constexpr const char* held_kernel = R"(#include <stdio.h>
+__device__ int added = 5;
+extern "C" __global__ void hold(volatile int* flags, const int* in, int* out) {
+  flags[0] = 1;
+  while (flags[1] == 0) continue;
+  *out = *in + added;
+}
+extern "C" __global__ void greet() { printf("hello from block %d\n", blockIdx.x); })";
+
+struct Held {
+  Held() {
+    flags[0] = flags[1] = 0;
+    upload(host.stream, in, std::array{10});
+    hold();
+    REQUIRE(eventually([&] { return std::atomic_ref{flags[0]} == 1; }));
+  }
+  Held(const Held&) = delete;
+  Held& operator=(const Held&) = delete;
+  ~Held() { release(); }
+
+  void hold() const {
+    module->kernel<int*, const int*, int*>("hold").launch(host.stream, {}, flags.on_device(), in, out);
+  }
+  void release() { std::atomic_ref{flags[1]} = 1; }
+
+  Host host;
+  std::optional<Module> module = host.load(held_kernel);
+  PinnedBuffer<int> flags{host.gpu, 2};
+  DeviceBuffer<int> in{host.gpu, 1}, out{host.gpu, 1};
+};
+
+}  // namespace
+
+TEST_CASE("a running kernel holds up only what has to come after it") {
+  NEEDS_CPU_DEVICE();
+  Held held;
+  const Host& host = held.host;
+  Event before{host.gpu, Event::Timing::on}, after{host.gpu, Event::Timing::on};
+  const Stream other{host.gpu}, follower{host.gpu};
+  before.record(other);
+  after.record(host.stream);
+  follower.wait_for(after);
+
+  // A build allocates, loads a module and reads its variables back.
+  LiveProgram program{
+      host.gpu, Source::memory("next.cu", held_kernel), {.watch = {}, .guard = GuardOptions{}}};
+  next_swap(program);
+  CHECK(program.read<int>(other, "added") == 5);
+
+  CHECK(before.done());
+  CHECK_FALSE(after.done());
+  CHECK_FALSE(host.stream.idle());
+  CHECK_FALSE(follower.idle());
+  held.release();
+  CHECK(to_vector(follower, held.out).front() == 15);
+  CHECK(after.since(before).count() > 0);
+}
+
+TEST_CASE("queued work keeps its module, its memory and what was uploaded") {
+  NEEDS_CPU_DEVICE();
+  Held held;
+  std::array value{20};
+  upload(held.host.stream, held.in, value);
+  value = {0};
+  held.hold();
+  held.module.reset();
+  held.in = {};
+  CHECK_FALSE(held.host.stream.idle());
+  held.release();
+  CHECK(to_vector(held.host.stream, held.out).front() == 25);
+}
+
+TEST_CASE("a process exits in the middle of a launch, and its kernels have printed and taken no signal") {
+  NEEDS_CPU_DEVICE();
+  // Were exit to wait for the kernel, the test would never end.
+  const Finished child = run_child("child: exiting", {"CUGLOW_CPU_TIME_LIMIT_MS=1000000000"});
+  CHECK(child.exit_code == 42);
+  CHECK_CONTAINS(child.out, "hello from block 0\n");
+  CHECK(child.err.empty());
+}
+
+TEST_CASE("child: exiting", "[.]") {
+  {
+    const Host host;
+    host.load(held_kernel).kernel<>("greet").launch(host.stream, {});
+    host.stream.synchronize();
+  }
+  static const Held* const held = new Held;
+  held->hold();
+
+  // The signal would end the process if any of the device's threads took it.
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, SIGUSR1);
+  pthread_sigmask(SIG_BLOCK, &only, nullptr);
+  kill(getpid(), SIGUSR1);
+  std::exit(42);
+}
+
+}  // namespace cuglow::test
