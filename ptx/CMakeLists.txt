@@ -52,3 +52,10 @@ cuglow_add_library(ptx
   src/syntax/module_parser.cpp
   src/variable.cpp)
 target_include_directories(cuglow_ptx PRIVATE src)
+
+pkg_check_modules(cuglow_highway QUIET IMPORTED_TARGET libhwy>=1.0)
+if(cuglow_highway_FOUND)
+  add_subdirectory(execute)
+else()
+  message(STATUS "cuglow: Highway (libhwy) was not found, so there will be no CPU device")
+endif()

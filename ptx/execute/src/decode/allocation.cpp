@@ -1,0 +1,192 @@
+#include "decode/allocation.hpp"
+
+#include <cuglow/ptx/control_flow.hpp>
+
+#include <algorithm>
+#include <numeric>
+
+namespace cuglow::ptx::execute {
+namespace {
+
+void run_step(const Op& op, std::byte*, Warp& warp) { op.step->action(warp, *op.step); }
+
+class Allocator {
+ public:
+  Allocator(Builder& builder, Code& code, std::uint32_t function)
+      : builder_(builder), code_(code), function_(function), uses_(builder.variables.size()) {}
+
+  void emit() {
+    survey();
+    for (DraftBlock& block : builder_.blocks) {
+      std::erase_if(block.ops, [&](const DraftOp& op) {
+        return becomes_alias(op, op.is_copy && op.operands[0].kind == Value::Kind::constant);
+      });
+    }
+    std::vector<std::uint32_t> order(builder_.blocks.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](std::uint32_t block) { return builder_.blocks[block].rank; });
+    std::vector<std::uint32_t> numbers(order.size());
+    for (std::size_t at = 0; at < order.size(); ++at)
+      numbers[order[at]] = static_cast<std::uint32_t>(code_.blocks.size() + at);
+
+    code_.functions[function_].entry = numbers.front();
+    for (const std::uint32_t index : order) {
+      DraftBlock& block = builder_.blocks[index];
+      drop_local_copies(block);
+      place_ops(block);
+      block.code.function = function_;
+      block.code.next = numbers[block.code.next];
+      if (block.code.leave == Leave::branch) block.code.target = numbers[block.code.target];
+      for (std::uint32_t& entry : block.code.table)
+        entry = block.code.leave == Leave::table ? numbers[entry] : entry;
+      code_.blocks.push_back(std::move(block.code));
+    }
+  }
+
+ private:
+  struct Use {
+    std::uint32_t block = no_index;
+    /// It carries a value from one block to another, or round a loop.
+    bool lasts = false;
+    std::uint32_t writes = 0;
+    /// The last operation, of the block that is being placed, that writes it, and the last that names it.
+    const DraftOp *last_write = nullptr, *last_use = nullptr;
+    std::optional<Value> alias{};
+    std::optional<Slot> slot{};
+  };
+
+  void survey() {
+    for (std::uint32_t index = 0; index < builder_.blocks.size(); ++index) {
+      const auto note = [&](Value value, bool writes) {
+        if (!value.is_virtual()) return;
+        Use& use = uses_[value.index];
+        use.lasts |= use.block == no_index ? !writes : use.block != index;
+        use.block = index;
+        use.writes += writes;
+      };
+      for (const DraftOp& op : builder_.blocks[index].ops) {
+        for (const Value& operand : op.operands) note(operand, false);
+        for (const Value& result : op.results) note(result, true);
+      }
+      note(builder_.blocks[index].operand, false);
+    }
+  }
+
+  /// A register whose only write is a copy can be read from that copy's source, if the source is steady.
+  bool becomes_alias(const DraftOp& op, bool has_steady_source) {
+    if (!has_steady_source || !op.results[0].is_virtual() || uses_[op.results[0].index].writes != 1)
+      return false;
+    uses_[op.results[0].index].alias = op.operands[0];
+    return true;
+  }
+
+  void resolve(Value& value) const {
+    if (value.is_virtual()) value = uses_[value.index].alias.value_or(value);
+  }
+
+  void drop_local_copies(DraftBlock& block) {
+    for (const DraftOp& op : block.ops) {
+      for (const Value& result : op.results) {
+        if (result.is_virtual()) uses_[result.index].last_write = &op;
+      }
+    }
+    std::vector<DraftOp> kept;
+    for (DraftOp& op : block.ops) {
+      for (Value& operand : op.operands) resolve(operand);
+      const bool is_steady = op.is_copy && op.operands[0].is_virtual() && op.results[0].is_virtual() &&
+                             !uses_[op.results[0].index].lasts && !uses_[op.operands[0].index].last_write;
+      for (const Value& result : op.results) {
+        if (result.is_virtual() && uses_[result.index].last_write == &op)
+          uses_[result.index].last_write = nullptr;
+      }
+      if (!becomes_alias(op, is_steady)) kept.push_back(std::move(op));
+    }
+    resolve(block.operand);
+    block.ops = std::move(kept);
+  }
+
+  [[nodiscard]] bool is_temporary(Value value) const {
+    return value.is_virtual() && !uses_[value.index].lasts;
+  }
+
+  Slot slot_of(Value value) {
+    if (!value.is_virtual()) return {value.index, value.width};
+    std::optional<Slot>& slot = uses_[value.index].slot;
+    if (slot) return *slot;
+    const auto width = static_cast<std::size_t>(value.width);
+    RegisterFile& file = builder_.registers;
+    CodeFunction& function = code_.functions[function_];
+    if (!is_temporary(value)) {
+      slot = function.is_kernel ? file.pooled(RegisterFile::Pool::kernels, value.width, lasting_[width]++)
+                                : file.allocate(value.width);
+      function.lasting_registers.push_back(*slot);
+    } else if (unused_[width].empty()) {
+      slot = file.pooled(RegisterFile::Pool::temporaries, value.width, temporaries_[width]++);
+    } else {
+      slot = unused_[width].back();
+      unused_[width].pop_back();
+    }
+    return *slot;
+  }
+
+  std::vector<Slot> slots_of(const Values& values) {
+    std::vector<Slot> slots(values.size());
+    std::ranges::transform(values, slots.begin(), [this](Value value) { return slot_of(value); });
+    return slots;
+  }
+
+  Op placed(DraftOp& op) {
+    std::vector<Slot> operands = slots_of(op.operands), results = slots_of(op.results);
+    if (op.action) {
+      code_.steps.push_back({std::move(op.action), std::move(results), std::move(operands), op.place,
+                             static_cast<std::uint32_t>(code_.steps.size())});
+      return {.run = run_step, .step = &code_.steps.back()};
+    }
+    operands.resize(3);
+    results.resize(1);
+    const bool is_masked = !op.results.empty() && !is_temporary(op.results[0]);
+    return {is_masked ? op.vector.active_lanes : op.vector.all_lanes, results[0].offset, operands[0].offset,
+            operands[1].offset, operands[2].offset};
+  }
+
+  void place_ops(DraftBlock& block) {
+    const auto each_temporary = [&](const DraftOp& op, const auto& visit) {
+      for (const Values* values : {&op.operands, &op.results}) {
+        for (const Value& value : *values) {
+          if (is_temporary(value)) visit(value, uses_[value.index]);
+        }
+      }
+    };
+    for (const DraftOp& op : block.ops) each_temporary(op, [&](Value, Use& use) { use.last_use = &op; });
+    if (is_temporary(block.operand)) uses_[block.operand.index].last_use = nullptr;
+
+    unused_ = {};
+    temporaries_ = {};
+    for (DraftOp& op : block.ops) {
+      block.code.ops.push_back(placed(op));
+      // Only now, so that a result never overlaps an operand.
+      each_temporary(op, [&](Value value, Use& use) {
+        if (use.last_use != &op) return;
+        use.last_use = nullptr;
+        unused_[static_cast<std::size_t>(value.width)].push_back(slot_of(value));
+      });
+    }
+    block.code.operand = slot_of(block.operand).offset;
+  }
+
+  Builder& builder_;
+  Code& code_;
+  std::uint32_t function_;
+  std::vector<Use> uses_;
+  /// By width: how many slots have been taken from each pool, and the temporaries that are free again.
+  std::array<std::size_t, 3> lasting_{}, temporaries_{};
+  std::array<std::vector<Slot>, 3> unused_{};
+};
+
+}  // namespace
+
+void emit_function(Builder& builder, Code& code, std::uint32_t function) {
+  Allocator{builder, code, function}.emit();
+}
+
+}  // namespace cuglow::ptx::execute
