@@ -7,7 +7,7 @@ add_compile_options(-O0)
 add_subdirectory(support)
 
 # These start first, so that no core is left waiting for one of them at the end.
-set(slowest_suites compiler guard viewer)
+set(slowest_suites compiler guard viewer source-on-cpu)
 
 # Builds build/bin/test-NAME, which runs against the fake driver. With ON_GPU it is run a second time,
 # against the real one. The cases in the file that MOVED_TO_CPU names run on the CPU device, not on the fake.
@@ -41,6 +41,9 @@ function(cuglow_test_on_cpu name filter)
     add_test(NAME ${name}-on-cpu COMMAND sh -c "echo 'skipped: the CPU device was not built'; exit 77")
   endif()
   set_tests_properties(${name}-on-cpu PROPERTIES SKIP_RETURN_CODE 77)
+  if("${name}-on-cpu" IN_LIST slowest_suites)
+    set_tests_properties(${name}-on-cpu PROPERTIES COST 100)
+  endif()
 endfunction()
 
 # Runs test-NAME again with an old toolkit, 12.0 or 12.4, as NAME-with-cuda-VERSION. FILTER chooses the test

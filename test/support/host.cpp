@@ -31,6 +31,8 @@ CUcontext current_context() {
 }
 
 ForeignContext::ForeignContext(CUdevice device) {
+  // Looking a call up does not initialise the driver.
+  driver();
   CUGLOW_DRIVER_CALL(cuCtxCreate, 3020)(&handle_, 0, device);
   driver().cuCtxPopCurrent(&handle_);
 }

@@ -17,7 +17,7 @@ KERNEL(misalign) { *(int*)((char*)out + at) = 7; }
 KERNEL(insist) { assert(at < 0); }
 KERNEL(spin) { while (((volatile int*)out)[0] != at) continue; }
 KERNEL(race) {
-  __shared__ volatile int tile[64];
+  __shared__ int tile[64];
   tile[threadIdx.x] = at;
   if (at == 0) __syncthreads();
   if (threadIdx.x == 0) out[0] = tile[63];
@@ -49,7 +49,7 @@ struct Faults {
 
 Source live_source(std::string_view statement) {
   return Source::memory("live.cu", fmt::format("__global__ void run(int* out) {{\n"
-                                               "  __shared__ volatile int tile[64];\n  {}\n}}",
+                                               "  __shared__ int tile[64];\n  {}\n}}",
                                                statement));
 }
 
@@ -111,7 +111,8 @@ TEST_CASE("a program goes back from a fault that only the device sees") {
   CHECK(next_swap(program).optimization == Optimization::full);
   CHECK(frame() == 1);
 
-  const std::string statement = is_guarded ? "tile[0] = threadIdx.x;" : "out[threadIdx.x] = 2;";
+  const std::string statement = is_guarded ? "tile[threadIdx.x] = threadIdx.x; *out = tile[63 - threadIdx.x];"
+                                           : "out[threadIdx.x] = 2;";
   program.set_source(live_source(statement));
   next_swap(program);
   check_races(true);

@@ -38,6 +38,12 @@ std::vector<Specimen> specimens_in(const std::string& file) {
   if (std::pair{compiler_info().major, compiler_info().minor} < std::pair{12, 9} &&
       std::erase_if(specimens, uses_cub) > 0)
     WARN("skipped: the specimens that use CUB, which need NVRTC 12.9");
+  // The CPU device has no tensor cores, and only recursion counts against its stack.
+  const auto needs_gpu = [](const Specimen& specimen) {
+    return specimen.name.starts_with("matrix") || specimen.name == "a large frame beside recursion";
+  };
+  if (const std::size_t count = on_cpu_driver() ? std::erase_if(specimens, needs_gpu) : 0)
+    WARN("skipped: " << count << " of the specimens in " << file << ", which need a GPU");
   return specimens;
 }
 
@@ -53,7 +59,7 @@ std::vector<int> counted(int plus) {
 }
 
 Subject::Subject(const ContextRef& gpu, const Specimen& first, Optimization optimization, Guarding guarding)
-    : program(gpu, first.source(), options(optimization, guarding)),
+    : program(gpu, first.source(), options(first, optimization, guarding)),
       kernel(program.kernel<int*, int, int*, int*, Held, CUsurfObject>("run")) {
   const Reload news = next_news(program);
   if (!news.swapped() || news.optimization != optimization) release();
@@ -62,7 +68,7 @@ Subject::Subject(const ContextRef& gpu, const Specimen& first, Optimization opti
   REQUIRE(news.optimization == optimization);
 }
 
-LiveOptions Subject::options(Optimization optimization, Guarding guarding) {
+LiveOptions Subject::options(const Specimen& first, Optimization optimization, Guarding guarding) {
   const bool is_draft = optimization == Optimization::draft;
   is_holding_ = is_draft;
   LiveOptions live{
@@ -71,7 +77,8 @@ LiveOptions Subject::options(Optimization optimization, Guarding guarding) {
       .watch = std::nullopt};
   if (guarding == Guarding::on) {
     live.guard = GuardOptions{.time_budget = Milliseconds{100}};
-  } else {
+  } else if (first.text.find("WITHOUT_THE_GUARD") != std::string::npos) {
+    // Only where it is needed, so that the CPU device's two builds of a specimen share one compile.
     live.compile.defines["WITHOUT_THE_GUARD"] = "1";
   }
   live.check = [this](const ptx::Module&) {

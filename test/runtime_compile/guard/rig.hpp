@@ -47,7 +47,7 @@ class Subject {
   using Kernel = LiveKernel<int*, int, int*, int*, Held, CUsurfObject>;
 
  private:
-  LiveOptions options(Optimization optimization, Guarding guarding);
+  LiveOptions options(const Specimen& first, Optimization optimization, Guarding guarding);
 
   std::atomic<int> builds_ = 0;
   std::atomic<bool> is_holding_ = false;

@@ -18,10 +18,6 @@ TEST_CASE("sound kernels raise no alarm, and compute the same with the guard as 
   const Rig rig;
   for (const Specimen& specimen : specimens_in("sound.txt")) {
     INFO(specimen.name << (optimization == Optimization::draft ? ", as a draft" : ""));
-    if (on_cpu_driver() && specimen.name.starts_with("matrix")) {
-      WARN("skipped, as the CPU device has no tensor cores: " << specimen.name);
-      continue;
-    }
     Subject plain{rig.host.gpu, specimen, optimization, Guarding::off},
         guarded{rig.host.gpu, specimen, optimization};
     const std::vector<int> expected = rig.run(plain);
