@@ -59,9 +59,9 @@ std::string probe_driver() {
   static_cast<void>(Device::at(0));
   for (const Device& device : Device::all())
     names.push_back(fmt::format("{} (sm_{})", device.name(), device.compute_capability()));
-  const auto [version, path] = driver_info();
-  return fmt::format("CUDA {}.{} on {}, from {}", version / 1000, version % 1000 / 10, fmt::join(names, ", "),
-                     path.string());
+  const DriverInfo info = driver_info();
+  return fmt::format("CUDA {}.{} on {}, from {}", info.version / 1000, info.version % 1000 / 10,
+                     fmt::join(names, ", "), info.path.string());
 }
 
 std::string probe_watchdog() {
