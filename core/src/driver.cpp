@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <cuglow/cpu_device.hpp>
 #include <cuglow/error.hpp>
+#include <cuglow/stream.hpp>
 
 #include <atomic>
 #include <cstdlib>
@@ -129,6 +130,17 @@ void check_races(bool enabled) {
   if (!enabled) return;
   throw Error{ErrorCode::unsupported_device, "check_races", "only the CPU device can check for races",
               "Choose it with choose_device, or use compute-sanitizer's racecheck on the GPU"};
+}
+
+void abandon_launches(const StreamRef& stream) {
+  constexpr const char* call = "abandon_launches";
+  const detail::CpuDriver* const cpu = detail::cpu_driver();
+  if (!cpu) {
+    throw Error{ErrorCode::unsupported_device, call, "only the CPU device can stop a running kernel",
+                "Wait for the stream, or let the guard's time budget stop the kernel"};
+  }
+  const ContextScope scope{stream.context()};
+  if (const CUresult result = cpu->abandon_launches(stream.handle())) throw_driver_error(result, call);
 }
 
 }  // namespace cuglow

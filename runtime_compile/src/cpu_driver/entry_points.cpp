@@ -2,6 +2,7 @@
 #include "cpu_driver/entry_points.hpp"
 
 #include <new>
+#include <utility>
 
 #include "cpu_driver/memory.hpp"
 #include "cpu_driver/modules.hpp"
@@ -54,6 +55,14 @@ void postpone_fault() {
   return_fault_again(last_failure());
 }
 
+CUresult abandon_launches(CUstream handle) try {
+  const std::scoped_lock lock{state().mutex};
+  std::exchange(find_stream(handle).launches, {}).request_stop();
+  return CUDA_SUCCESS;
+} catch (...) {
+  return record_failure();
+}
+
 SharedReport report_of_exception() {
   try {
     throw;
@@ -101,8 +110,8 @@ void add_entry_point(std::string_view name, Versions versions, void* address) {
 
 extern "C" const cuglow::detail::CpuDriver* cuglow_cpu_driver_1() {
   using namespace cuglow::cpu;
-  static constexpr cuglow::detail::CpuDriver calls{last_report, set_race_checks, watch,
-                                                   fault_of,    postpone_fault,  allocate_apart};
+  static constexpr cuglow::detail::CpuDriver calls{last_report,    set_race_checks, watch,           fault_of,
+                                                   postpone_fault, allocate_apart,  abandon_launches};
   return &calls;
 }
 

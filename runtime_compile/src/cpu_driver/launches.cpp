@@ -22,6 +22,7 @@ struct QueuedLaunch {
   execute::Launch launch;
   std::vector<std::byte> parameters;
   std::shared_ptr<const execute::Resources> resources;
+  std::stop_token abandonment;
 };
 
 std::uint64_t volume(const ptx::Extent& extent) { return std::uint64_t{extent[0]} * extent[1] * extent[2]; }
@@ -115,8 +116,12 @@ SharedReport run_kernel(QueuedLaunch& queued, const std::stop_token& stop) try {
     std::fwrite(text.data(), 1, text.size(), stdout);
     has_printed = true;
   };
+  std::stop_source either;
+  const auto cancel = [&either] { either.request_stop(); };
+  const std::stop_callback at_exit{stop, cancel}, at_abandonment{queued.abandonment, cancel};
+  if (either.stop_requested()) return nullptr;
   std::optional<execute::LaunchFault> fault =
-      machine->run(*queued.module->program, queued.launch, *queued.resources, stop);
+      machine->run(*queued.module->program, queued.launch, *queued.resources, either.get_token());
   if (has_printed) std::fflush(stdout);
   if (!fault || fault->kind == execute::LaunchFault::Kind::cancelled) return nullptr;
   return std::make_shared<Report>(Report::Kind::fault, result_of(fault->kind), std::move(fault->message),
@@ -166,7 +171,8 @@ void launch_kernel(CUfunction function_handle, CUstream stream_handle, execute::
                       state().queue.newest() + 1,
                       std::move(launch),
                       packed_parameters(*function.kernel, values, extra),
-                      resources_for(module)};
+                      resources_for(module),
+                      stream.launches.get_token()};
   enqueue(stream,
           [own = std::move(queued)](const std::stop_token& stop) mutable { run_unless_faulted(own, stop); });
   state().has_launched = true;

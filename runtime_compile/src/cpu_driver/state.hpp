@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <type_traits>
 #include <vector>
 
@@ -46,6 +47,8 @@ struct Stream : Object {
   /// It takes turns with the default stream.
   bool is_blocking = true;
   Ticket last = 0;
+  /// Each launch takes its token. Abandoning them stops this source, and puts a new one in its place.
+  std::stop_source launches;
 };
 
 struct Context : Object {

@@ -1,5 +1,6 @@
 // Launches are asynchronous. The kernel here runs until the host lets it end, so no test depends on timing.
 #include <unistd.h>
+#include <cuglow/cpu_device.hpp>
 
 #include <atomic>
 #include <csignal>
@@ -44,6 +45,21 @@ struct Held {
 };
 
 }  // namespace
+
+TEST_CASE("abandoned launches end with no error, and later ones run") {
+  NEEDS_CPU_DEVICE();
+  Held held;
+  const Stream& stream = held.host.stream;
+  held.hold();
+  upload(stream, held.out, std::array{7});
+  held.hold();
+  abandon_launches(stream);
+  CHECK(to_vector(stream, held.out).front() == 7);
+
+  held.release();
+  held.hold();
+  CHECK(to_vector(stream, held.out).front() == 15);
+}
 
 TEST_CASE("a running kernel holds up only what has to come after it") {
   NEEDS_CPU_DEVICE();

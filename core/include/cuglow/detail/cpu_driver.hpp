@@ -36,6 +36,7 @@ struct CpuDriver {
   void (*postpone_fault)();
   /// As cuMemAlloc, with no other allocation within `clearance` bytes on either side.
   CUresult (*allocate_apart)(CUdeviceptr* address, std::size_t bytes, std::size_t clearance);
+  CUresult (*abandon_launches)(CUstream stream);
 };
 
 /// The function that returns the CpuDriver. The number changes whenever these structs do.
