@@ -6,8 +6,11 @@ pkg_check_modules(cuglow_window REQUIRED IMPORTED_TARGET imgui glfw3 fontconfig 
 # All that needs no window, for the tests and the benchmark too.
 add_library(cuglow_stage STATIC
   canvas.cpp
+  cpu_picture.cpp
+  device_choice.cpp
   ffmpeg.cpp
   gpu.cpp
+  resolution.cpp
   stage.cpp
   system.cpp
   input/capture.cpp
@@ -50,6 +53,9 @@ add_executable(cuglow
   window/notices.cpp
   window/panel.cpp
   window/window.cpp)
+if(TARGET cuglow-cpu)
+  add_dependencies(cuglow cuglow-cpu)
+endif()
 cuglow_embed(cuglow starter HEADER starter.hpp BASE ../scenes FILES starter.cu)
 target_compile_definitions(cuglow PRIVATE CUGLOW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cuglow PRIVATE

@@ -4,9 +4,12 @@
 #include <fmt/core.h>
 #include <cuglow/gl_buffer.hpp>
 
+#include "viewer/device_choice.hpp"
+
 namespace cuglow::viewer {
 
 Gpu choose_gpu() {
+  if (runs_on_cpu()) return Gpu{Context::primary()};
   // Only registering a buffer tells for sure.
   GLuint trial = 0;
   glGenBuffers(1, &trial);

@@ -15,6 +15,7 @@ struct Gpu {
 };
 
 /// The GPU that runs the current GL context or, where none does, the first. Throws no_driver or no_device.
+/// On the CPU device it is that device, and GL is not asked.
 Gpu choose_gpu();
 
 /// For a device that has a watchdog: what that means, and what to do about it.

@@ -25,6 +25,13 @@ Size parse_size(const std::string& text) {
   return size;
 }
 
+DeviceChoice parse_device(const std::string& text) {
+  if (text == "auto") return DeviceChoice::automatic;
+  if (text == "gpu") return DeviceChoice::gpu;
+  if (text != "cpu") refuse("--device", "auto, gpu or cpu", text);
+  return DeviceChoice::cpu;
+}
+
 /// Unlike CLI::Range, it refuses NaN.
 CLI::Validator within(double low, double high) {
   return {[=](const std::string& text) {
@@ -86,8 +93,22 @@ void declare_shared(CLI::App& command, Options& options, tools::CompileFlags& fl
       "--no-nvdec", [&] { options.nvdec = false; }, "Decode the input in software");
 }
 
+void declare_device(CLI::App& command, Options& options, const std::string& usual) {
+  command
+      .add_option_function<std::string>(
+          "--device", [&](const std::string& text) { options.device = parse_device(text); },
+          "Where kernels run; " + usual + ". auto takes the CPU if there is no usable GPU")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
+      ->type_name("auto|gpu|cpu");
+  command.add_flag("--check-races", options.check_races,
+                   "Report races in shared memory; needs the CPU device");
+}
+
 void declare_live(CLI::App& command, Options& options, tools::CompileFlags& flags) {
   declare_shared(command, options, flags);
+  declare_device(command, options, "auto");
+  command.add_flag("--full-resolution", options.full_resolution,
+                   "On the CPU, draw every pixel of the window however slow that is");
   command.add_flag_callback(
       "--no-panel", [&] { options.panel = false; }, "Start with the panel hidden");
   add_optional(command, "--ui-scale", options.ui_scale, "The size of the panel's text; the desktop's")
@@ -97,6 +118,7 @@ void declare_live(CLI::App& command, Options& options, tools::CompileFlags& flag
 
 void declare_render(CLI::App& command, Options& options, tools::CompileFlags& flags) {
   declare_shared(command, options, flags);
+  declare_device(command, options, "gpu");
   command
       .add_option("-o,--output", options.output,
                   "NAME.png for the last frame, NAME%04d.png for each, or a video")

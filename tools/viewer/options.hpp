@@ -16,6 +16,9 @@ namespace cuglow::viewer {
 /// --set NAME=VALUE
 using Setting = std::pair<std::string, std::string>;
 
+/// --device. `automatic` is the GPU if there is a usable one, and otherwise the CPU.
+enum class DeviceChoice { automatic, gpu, cpu };
+
 /// The command line of `live` and `render`.
 struct Options {
   std::filesystem::path scene{};
@@ -30,10 +33,13 @@ struct Options {
   bool nvdec = true;
   double start_time = 0;
   std::optional<int> frames{};
+  std::optional<DeviceChoice> device{};
+  bool check_races = false;
 
   // live
   std::optional<float> ui_scale{};
   bool panel = true;
+  bool full_resolution = false;
 
   // render
   std::filesystem::path output{};

@@ -25,23 +25,33 @@ Options suited_to(const Device& device, Options options) try {
   return options;
 }
 
+std::optional<Canvas> make_canvas(const Gpu& gpu, Pace pace) {
+  const bool on_cpu = runs_on_cpu();
+  if (on_cpu && pace == Pace::exact) return std::nullopt;
+  return std::optional<Canvas>{std::in_place, gpu.context,
+                               on_cpu || gpu.cannot_share ? Transfer::staged : Transfer::shared};
+}
+
 }  // namespace
 
-void check_prerequisites(const Options& options) {
+void check_prerequisites(const Options& options, DeviceChoice usual) {
   if (std::error_code error; !std::filesystem::is_regular_file(options.scene, error)) {
     throw Failure{ExitCode::bad_input,
                   fmt::format("{}: {}. `cuglow new NAME.cu` starts a scene.", options.scene.string(),
                               error ? error.message() : "Not a file")};
   }
-  driver();
-  static_cast<void>(compiler_info());
+  open_device(options, usual);
 }
 
 Stage::Stage(const Options& options, const std::function<void()>& on_news)
     : options_(options),
       pace_(on_news ? Pace::live : Pace::exact),
-      canvas_(gpu_.context, gpu_.cannot_share ? Transfer::staged : Transfer::shared),
+      canvas_(make_canvas(gpu_, pace_)),
       scene_(stream_, suited_to(gpu_.context.device(), options), on_news) {
+  if (runs_on_cpu()) {
+    cpu_picture_.emplace(stream_);
+    options_.nvdec = false;
+  }
   if (gpu_.cannot_share) {
     tell(fmt::format("cuglow: warning: {}, so each frame is copied through the host, which is slow. {}.",
                      gpu_.cannot_share->cause(), gpu_.cannot_share->remedy()));
@@ -54,6 +64,11 @@ Stage::Stage(const Options& options, const std::function<void()>& on_news)
 
 // Kernels may still be reading what is about to be freed.
 Stage::~Stage() {
+  try {
+    abandon_frame();
+  } catch (const Error&) {
+    // Then the frame runs to its end, which only takes longer.
+  }
   if (const ContextScope scope{gpu_.context, std::nothrow})
     driver().cuStreamSynchronize.attempt(stream_.handle());
 }
@@ -64,15 +79,40 @@ void Stage::open_input() {
 
 void Stage::frame(Size size, const Moment& moment) {
   if (feed_ && moment.time_step > 0) feed_->advance_to(moment.time);
-  needs_clearing_ |= canvas_.resize(size);
-  Mapping mapped{stream_, canvas_.buffer()};
-  const DeviceSpan<Rgba8> pixels = mapped.span<Rgba8>(canvas_.buffer());
-  if (std::exchange(needs_clearing_, false)) fill_bytes(stream_, pixels, 0);
-  scene_.draw(pixels, size, moment, feed_ ? feed_->picture() : InputPicture{});
+  if (cpu_picture_) {
+    needs_clearing_ |= cpu_picture_->resize(size);
+    draw(cpu_picture_->pixels(), size, moment);
+    is_drawing_ = true;
+    return;
+  }
+  needs_clearing_ |= canvas_->resize(size);
+  Mapping mapped{stream_, canvas_->buffer()};
+  draw(mapped.span<Rgba8>(canvas_->buffer()), size, moment);
   mapped.unmap();
 }
 
+void Stage::draw(DeviceSpan<Rgba8> pixels, Size size, const Moment& moment) {
+  if (std::exchange(needs_clearing_, false)) fill_bytes(stream_, pixels, 0);
+  scene_.draw(pixels, size, moment, feed_ ? feed_->picture() : InputPicture{});
+}
+
+bool Stage::finish_frame(std::chrono::duration<double> patience) {
+  if (!is_drawing() || !cpu_picture_->wait(patience)) return false;
+  is_drawing_ = false;
+  if (canvas_) cpu_picture_->copy_to(*canvas_);
+  return true;
+}
+
+void Stage::abandon_frame() {
+  if (is_drawing()) scene_.abandon_frame();
+}
+
+void Stage::capture(std::span<Rgba8> pixels) const {
+  cpu_picture_ ? cpu_picture_->copy_to(pixels) : canvas_->capture(pixels);
+}
+
 void Stage::reset() {
+  abandon_frame();
   scene_.reset();
   needs_clearing_ = true;
   if (feed_ && feed_->facts().is_capture) return;

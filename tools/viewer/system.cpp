@@ -4,10 +4,13 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
+#include <fstream>
 #include <system_error>
+#include <vector>
 
 namespace cuglow::viewer {
 namespace {
@@ -32,6 +35,18 @@ void catch_interrupts() {
 }
 
 bool interrupted() { return was_interrupted; }
+
+void set_variable(const char* name, const char* value) { setenv(name, value, 1); }
+
+void restart_program() {
+  std::vector<std::string> words;
+  std::ifstream command_line{"/proc/self/cmdline"};
+  for (std::string word; std::getline(command_line, word, '\0');) words.push_back(word);
+  std::vector<char*> arguments(words.size() + 1);
+  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+  execv(std::filesystem::read_symlink("/proc/self/exe").c_str(), arguments.data());
+  throw std::system_error{errno, std::generic_category(), "cannot start again"};
+}
 
 std::filesystem::path make_temporary_folder(const std::filesystem::path& parent) {
   std::string name = parent / ".cuglow-XXXXXX";

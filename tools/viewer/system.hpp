@@ -15,6 +15,11 @@ bool errors_go_to_terminal();
 void catch_interrupts();
 bool interrupted();
 
+/// Sets a variable of the environment. No other thread may be running.
+void set_variable(const char* name, const char* value);
+/// Replaces this process with a new run of the same command line. Throws std::system_error.
+[[noreturn]] void restart_program();
+
 /// Makes a hidden folder with a new name. Throws std::system_error.
 std::filesystem::path make_temporary_folder(const std::filesystem::path& parent);
 /// Returns once the file's bytes are on the disk. Throws std::system_error.

@@ -61,8 +61,8 @@ TEST_CASE("what is converted on the CPU has FFmpeg's colours") {
   }
 }
 
-TEST_CASE("a kernel sees each kind of input upright, with FFmpeg's colours") {
-  NEEDS_GPU();
+TEST_CASE("a kernel sees each kind of input upright, with FFmpeg's colours", "[runs-kernels]") {
+  NEEDS_RUNNING_KERNELS();
   const Context kept_alive = Context::primary();
   for (const auto& entry : std::filesystem::directory_iterator{media("")}) {
     const std::string file = entry.path();
@@ -75,7 +75,7 @@ TEST_CASE("a kernel sees each kind of input upright, with FFmpeg's colours") {
       const Bitmap got = studio.picture(), wanted = read_png(file + ".png");
       REQUIRE(got.size == wanted.size);
       CHECK(distance_away_from_edges(got, wanted) <= 2);
-      if (file.ends_with("h264_709.mp4")) CHECK(facts.stays_on_gpu == nvdec);
+      if (file.ends_with("h264_709.mp4")) CHECK(facts.stays_on_gpu == (nvdec && on_real_driver()));
       if (!facts.stays_on_gpu) break;
     }
   }

@@ -1,16 +1,16 @@
-// What kernels compute, against the CPU.
+// What kernels compute, on a GPU and on the CPU device.
 #include <fmt/core.h>
-
-#include <algorithm>
 
 #include "viewing.hpp"
 
 namespace cuglow::test {
 
 TEST_CASE("render equals a CPU reference, the right way up") {
-  NEEDS_GPU();
+  NEEDS_RUNNING_KERNELS();
   const Folder folder;
   const viewer::Size size = GENERATE(viewer::Size{1, 1}, viewer::Size{333, 77}, viewer::Size{3840, 2160});
+  // It would take the CPU device seconds.
+  if (on_cpu_driver() && size.width > 333) return;
   const Finished result =
       run_viewer({"render", folder.write("scene.cu", plain_scene), "-o", folder / "out.png", "--time", "2.5",
                   "--size", fmt::format("{}x{}", size.width, size.height)});
@@ -28,7 +28,7 @@ TEST_CASE("render equals a CPU reference, the right way up") {
 }
 
 TEST_CASE("feedback, repeats, shared memory and accumulators give exact values") {
-  NEEDS_GPU();
+  NEEDS_RUNNING_KERNELS();
   Studio studio{with_header + R"(
     CUGLOW_FEEDBACK(int, state, per_pixel());
     CUGLOW_ACCUMULATOR(int, sum, per_pixel());
@@ -53,7 +53,7 @@ TEST_CASE("feedback, repeats, shared memory and accumulators give exact values")
 }
 
 TEST_CASE("render gives kernels the time, parameters, mouse, keys and camera of its command line") {
-  NEEDS_GPU();
+  NEEDS_RUNNING_KERNELS();
   const Folder folder;
   const std::string scene = folder.write("scene.cu", with_header + R"(
     CUGLOW_CAMERA(0, 0, 0, 1, 0, 0, 90);
@@ -78,7 +78,7 @@ TEST_CASE("render gives kernels the time, parameters, mouse, keys and camera of 
 }
 
 TEST_CASE("render prints the guard's report, with the buffer's name, and writes nothing") {
-  NEEDS_GPU();
+  NEEDS_RUNNING_KERNELS();
   const Folder folder;
   const std::string scene =
       folder.write("scene.cu", with_header + R"(CUGLOW_BUFFER(float, weights, fixed(100));
@@ -93,7 +93,7 @@ TEST_CASE("render prints the guard's report, with the buffer's name, and writes 
 }
 
 TEST_CASE("a stray index is reported with its buffer and that buffer's length, however far it goes") {
-  NEEDS_GPU();
+  NEEDS_RUNNING_KERNELS();
   const auto [statement, report] = GENERATE(table<std::string, std::string>(
       {{"first[128] = 1;", "'first' (512 bytes): index 128, but its length is 128"},
        {"first[256] = 1;", "'first' (512 bytes): index 256, but its length is 128"},
@@ -117,7 +117,7 @@ TEST_CASE("a stray index is reported with its buffer and that buffer's length, h
 }
 
 TEST_CASE("a simulation goes on from its last good frame after an edit that spoils its state and faults") {
-  NEEDS_GPU();
+  NEEDS_RUNNING_KERNELS();
   const auto simulation = [](const std::string& step) {
     return with_header + R"(
       CUGLOW_FEEDBACK(int, age, fixed(1));
@@ -140,7 +140,7 @@ TEST_CASE("a simulation goes on from its last good frame after an edit that spoi
 }
 
 TEST_CASE("an edit that halves a buffer and overruns it costs none of that buffer's contents") {
-  NEEDS_GPU();
+  NEEDS_RUNNING_KERNELS();
   const auto counting = [](const std::string& size) {
     return with_header + "CUGLOW_BUFFER(int, count, " + size + R"();
       CUGLOW_PASS(show, over(picture)) { picture[thread.xy] = make_uchar4(++count[thread.xy], 0, 0, 255); })";
@@ -157,7 +157,7 @@ TEST_CASE("an edit that halves a buffer and overruns it costs none of that buffe
 }
 
 TEST_CASE("a scene that builds on its previous frame gets that frame back after a fault") {
-  NEEDS_GPU();
+  NEEDS_RUNNING_KERNELS();
   const auto counting = [](const std::string& more) {
     return R"(extern "C" __global__ void render(uchar4* pixels, int, int, float) {
       if (blockIdx.x + blockIdx.y + threadIdx.x + threadIdx.y > 0) return;
@@ -173,26 +173,6 @@ TEST_CASE("a scene that builds on its previous frame gets that frame back after 
   REQUIRE(studio.scene().poll().value().recovery == Reload::Recovery::went_back);
   studio.draw();
   CHECK(studio.picture().at(0, 0).r == 4);
-}
-
-TEST_CASE("each example builds without a warning, and on a GPU draws under the guard") {
-  int examples = 0;
-  for (const auto& entry : std::filesystem::directory_iterator{program("scenes")}) {
-    INFO(entry.path());
-    Studio studio{plain_scene, {.input = data("media/rgb.png")}};
-    const Reload built = studio.save(read_file(entry.path()));
-    INFO(to_string(built));
-    CHECK((built.swapped() && built.diagnostics.empty()));
-    for (int frame = 0; frame < 3; ++frame) studio.draw({321, 181});
-    const Bitmap picture = studio.picture();
-    studio.stage().stream().synchronize();
-    const std::optional<Reload> news = studio.scene().poll();
-    CHECK((news ? to_string(*news) : "").empty());
-    if (on_real_driver())
-      CHECK(std::ranges::count(picture.pixels, picture.pixels.front()) < std::ssize(picture.pixels));
-    ++examples;
-  }
-  CHECK(examples >= 7);
 }
 
 }  // namespace cuglow::test

@@ -8,6 +8,9 @@
 
 #include "support/live.hpp"
 
+// Last, since it defines common words as macros.
+#include <X11/Xutil.h>
+
 namespace cuglow::test {
 namespace {
 
@@ -32,6 +35,8 @@ Rgba8 read_pixel(const std::byte* at, layout::InputFormat format) {
 
 Command viewer_command(const Words& arguments, const Words& environment) {
   Command command{.words = {program("cuglow")}, .environment = {"DISPLAY=", "WAYLAND_DISPLAY="}};
+  // What a kernel prints then shows before that kernel has ended.
+  if (on_cpu_driver()) command.words.insert(command.words.begin(), {"stdbuf", "-oL"});
   command.words.insert(command.words.end(), arguments.begin(), arguments.end());
   command.environment.insert(command.environment.end(), environment.begin(), environment.end());
   return command;
@@ -90,8 +95,8 @@ void Studio::draw(viewer::Size size) {
 }
 
 Bitmap Studio::picture() const {
-  Bitmap bitmap{stage_->canvas().size(), std::vector<Rgba8>(stage_->canvas().size().area())};
-  stage_->canvas().capture(bitmap.pixels);
+  Bitmap bitmap{stage_->size(), std::vector<Rgba8>(stage_->size().area())};
+  stage_->capture(bitmap.pixels);
   return bitmap;
 }
 
@@ -100,6 +105,18 @@ VirtualDisplay::VirtualDisplay()
                 folder_.write("number", "")}}) {
   REQUIRE(eventually([&] { return (name_ = ":" + read_file(folder_ / "number")).ends_with('\n'); }));
   name_.pop_back();
+}
+
+Rgba8 VirtualDisplay::pixel(viewer::Point at) const {
+  const std::unique_ptr<Display, int (*)(Display*)> connection{XOpenDisplay(name_.c_str()), XCloseDisplay};
+  REQUIRE(connection);
+  XImage* const image = XGetImage(connection.get(), XDefaultRootWindow(connection.get()), at.x, at.y, 1, 1,
+                                  XAllPlanes(), ZPixmap);
+  REQUIRE(image);
+  const Rgba8 colour =
+      read_pixel(reinterpret_cast<const std::byte*>(image->data), layout::InputFormat::bgrx8);
+  XDestroyImage(image);
+  return colour;
 }
 
 VirtualDisplay::~VirtualDisplay() {

@@ -19,6 +19,14 @@ extern "C" __global__ void render(uchar4* pixels, int width, int height, float t
   if (x < width && y < height) pixels[y * width + x] = make_uchar4(x, y, x / 256 * 16 + y / 256, 250 - 4 * time);
 })";
 
+/// It prints "spinning", and never ends.
+inline constexpr const char* endless_scene = R"(
+extern "C" __global__ void render(uchar4* pixels, int, int, float) {
+  if (blockIdx.x + blockIdx.y + threadIdx.x + threadIdx.y > 0) return;
+  printf("spinning\n");
+  for (volatile unsigned char* red = &pixels->x;;) *red = 1;
+})";
+
 inline const std::string with_header = "#include <cuglow/live.cuh>\nusing namespace cuglow;\n";
 inline const std::string copy_of_input =
     with_header + "CUGLOW_PASS(copy, over(picture)) { picture[thread.xy] = to_pixel(input[thread.xy]); }";
@@ -73,6 +81,8 @@ class VirtualDisplay {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::string variable() const { return "DISPLAY=" + name_; }
+  /// What the screen shows there.
+  [[nodiscard]] Rgba8 pixel(viewer::Point at) const;
 
  private:
   Folder folder_;

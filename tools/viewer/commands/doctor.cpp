@@ -9,6 +9,7 @@
 
 #include "common/headless_gl.hpp"
 #include "viewer/commands/commands.hpp"
+#include "viewer/device_choice.hpp"
 #include "viewer/gpu.hpp"
 #include "viewer/window/window.hpp"
 
@@ -137,6 +138,8 @@ void probe_gl(Check& gl, Check& sharing, bool has_driver) {
 }
 
 Report examine() {
+  // The checks describe the GPU, whatever CUGLOW_DEVICE says.
+  choose_device(DeviceKind::gpu);
   Report report;
   report.driver.run(probe_driver);
   if (report.driver.ok()) report.watchdog.run(probe_watchdog);
@@ -162,11 +165,16 @@ void print_text(const Report& report) {
   fmt::print("\n`cuglow render` {} and `cuglow live` {}.\n",
              report.can_render() ? "can run here," : "cannot run here,",
              report.can_live() ? "can" : "cannot");
+  if (report.can_render() || !can_render_on_cpu()) return;
+  fmt::print("That is on a GPU. With --device cpu, `cuglow render` can run here, and `cuglow live` {}.\n",
+             report.window.ok() ? "can" : "cannot");
 }
 
 void print_json(const Report& report) {
   using Json = nlohmann::ordered_json;
-  Json json{{"can_render", report.can_render()}, {"can_live", report.can_live()}};
+  Json json{{"can_render", report.can_render()},
+            {"can_live", report.can_live()},
+            {"can_render_on_cpu", can_render_on_cpu()}};
   for (const Check& check : report.all()) {
     json[check.key] = {{"status", status_of(check)},
                        {"detail", check.detail},

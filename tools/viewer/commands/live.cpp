@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <utility>
 
 #include "viewer/commands/commands.hpp"
@@ -26,8 +27,16 @@ constexpr double idle_patience = 0.25;
 constexpr int settling_frames = 4;
 // A draft's frame that takes longer is followed by a rest.
 constexpr std::chrono::milliseconds slow_frame{50};
+// A frame on the CPU may take this long before a new build abandons it, so usual frames stay whole.
+constexpr std::chrono::milliseconds grace_for_frame{500};
 
 bool has_key(const layout::Keys& keys, int key) { return (keys.pressed[key / 32] >> key % 32 & 1) != 0; }
+
+/// From the window's pixels to the picture's.
+layout::float2 scaled(layout::float2 point, Size window, Size picture) {
+  return {point.x * static_cast<float>(picture.width) / static_cast<float>(window.width),
+          point.y * static_cast<float>(picture.height) / static_cast<float>(window.height)};
+}
 
 std::filesystem::path unused_picture_name(const std::filesystem::path& scene) {
   // A percent sign would make it a sequence.
@@ -52,8 +61,8 @@ class Workbench {
   }
 
   ExitCode run() {
-    while (!window_.is_closing() && !interrupted() && (!options_.frames || frames_ < *options_.frames))
-      turn();
+    while (!window_.is_closing() && !interrupted() && (has_frames_left() || stage_.is_drawing())) turn();
+    stage_.abandon_frame();
     if (!options_.frames) return ExitCode::done;
     stage_.stream().synchronize();
     take_news();
@@ -63,22 +72,30 @@ class Workbench {
  private:
   [[nodiscard]] bool is_playing() { return !status_.paused && stage_.scene().running(); }
 
+  [[nodiscard]] bool has_frames_left() const { return !options_.frames || frames_ < *options_.frames; }
+
   void turn() {
+    if (stage_.finish_frame(std::chrono::duration<double>{usual_step})) note_finished_frame();
     const bool is_visible = window_.size().area() > 0;
     // With --frames, a scene that does not build must still come to an end.
     const bool counts_idly = options_.frames && is_broken_ && !stage_.scene().running();
-    const double patience = is_visible && is_playing()                      ? 0
-                            : (is_visible && unsettled_ > 0) || counts_idly ? usual_step
-                                                                            : idle_patience;
+    const double patience = (is_visible && is_playing()) || stage_.is_drawing() ? 0
+                            : (is_visible && unsettled_ > 0) || counts_idly     ? usual_step
+                                                                                : idle_patience;
     Activity activity = window_.handle_events(patience);
     const bool was_playing = is_visible && is_playing();
     const auto now = Clock::now();
-    const std::chrono::duration<double> elapsed = now - std::exchange(last_turn_, now);
-    if (take_news() || activity.any) unsettled_ = settling_frames;
+    const std::chrono::duration<double> elapsed = now - last_turn_;
+    const bool is_in_grace = stage_.is_drawing() && now < frame_began_ + grace_for_frame;
+    if ((!is_in_grace && take_news()) || activity.any) unsettled_ = settling_frames;
+    if (stage_.is_drawing()) give_up_overdue_frame(now - frame_began_);
+    if (!stage_.is_drawing()) last_turn_ = now;
     if (counts_idly) ++frames_;
 
     const Size size = window_.size();
-    if (size.area() == 0 || (!is_playing() && unsettled_ == 0 && !notices_.is_fading())) return;
+    // Drawing the window takes cores from a frame on the CPU, so that waits for a reason.
+    const bool is_moving = !stage_.is_drawing() && (is_playing() || notices_.is_fading());
+    if (size.area() == 0 || (!is_moving && unsettled_ == 0)) return;
     unsettled_ = std::max(unsettled_ - 1, 0);
     gui_.begin(activity);
     lay_out(activity);
@@ -88,6 +105,25 @@ class Workbench {
     if (stage_.canvas().size().area() > 0) stage_.canvas().draw(size);
     gui_.draw();
     window_.present();
+  }
+
+  void note_finished_frame() {
+    constexpr double newest_share = 0.3;
+    const double rate = 1 / std::chrono::duration<double>{Clock::now() - frame_began_}.count();
+    status_.frames_per_second = std::lerp(status_.frames_per_second, rate, newest_share);
+    has_unrecorded_cost_ = true;
+    unsettled_ = std::max(unsettled_, is_playing() ? 1 : settling_frames);
+  }
+
+  /// An edit that makes the scene far slower shows sooner in a small frame than at the end of this one.
+  void give_up_overdue_frame(Milliseconds taken) {
+    Scene& scene = stage_.scene();
+    if (!resolution_.is_overdue(taken.count()) || !scene.grows_with_picture() || scene.has_per_pixel_state())
+      return;
+    stage_.abandon_frame();
+    resolution_.forget();
+    is_stale_ = true;
+    unsettled_ = settling_frames;
   }
 
   bool take_news() {
@@ -120,12 +156,14 @@ class Workbench {
       if (has_key(shortcut.action == Action::step ? activity.typed : activity.keys, shortcut.key))
         act(shortcut.action);
     }
-    const auto [x, y] = activity.mouse.position;
-    const Size size = stage_.canvas().size();
+    const Size size = stage_.canvas().size(), window = window_.size();
+    const bool is_stretched = stage_.is_on_cpu() && window.area() > 0;
+    const auto [x, y] =
+        is_stretched ? scaled(activity.mouse.position, window, size) : activity.mouse.position;
     const Point cursor{static_cast<int>(x), static_cast<int>(y)};
     const bool is_on_picture = window_.has_cursor() && !ImGui::GetIO().WantCaptureMouse &&
-                               size == window_.size() && x >= 0 && y >= 0 && cursor.x < size.width &&
-                               cursor.y < size.height;
+                               (is_stretched || size == window) && x >= 0 && y >= 0 &&
+                               cursor.x < size.width && cursor.y < size.height;
     status_.cursor = is_on_picture ? std::optional{cursor} : std::nullopt;
 
     if (shows_panel_) {
@@ -167,17 +205,55 @@ class Workbench {
     Destination destination{name};
     destination.add(pixels, size, 1);
     destination.commit();
-    notices_.announce("saved " + name.string());
+    const bool is_reduced = stage_.is_on_cpu() && size != window_.size();
+    notices_.announce(fmt::format(
+        "saved {}{}", name.string(),
+        is_reduced ? fmt::format(" at {}x{}, as it was drawn", size.width, size.height) : std::string{}));
+  }
+
+  void draw_scene(Size window, Activity activity, double elapsed) {
+    Scene& scene = stage_.scene();
+    if (!scene.running()) return;
+    scene.camera().follow(activity.mouse, window);
+    if (!stage_.is_on_cpu()) return begin_frame(window, activity, elapsed);
+
+    activity.include_earlier(std::exchange(unseen_activity_, {}));
+    if (stage_.is_drawing() || !has_frames_left()) {
+      unseen_activity_ = activity;
+      return;
+    }
+    const Size size = choose_size(window);
+    activity.mouse.position = scaled(activity.mouse.position, window, size);
+    activity.mouse.motion = scaled(activity.mouse.motion, window, size);
+    begin_frame(size, activity, elapsed);
+  }
+
+  Size choose_size(Size window) {
+    Scene& scene = stage_.scene();
+    status_.pixel_size = 1;
+    if (options_.full_resolution || !scene.grows_with_picture()) return window;
+    // This comes after the news, so that a frame which the guard stopped does not count.
+    if (std::exchange(has_unrecorded_cost_, false)) {
+      if (const std::optional<FrameCost> cost = scene.frame_cost()) resolution_.record(*cost);
+    }
+    const Size size = resolution_.choose(window, scene.has_per_pixel_state());
+    status_.pixel_size = resolution_.divisor();
+    if (resolution_.is_settled() &&
+        std::exchange(announced_pixel_size_, status_.pixel_size) != status_.pixel_size) {
+      notices_.announce(size == window
+                            ? std::string{"drawing at full resolution again"}
+                            : fmt::format("drawing at {}x{} to keep up; --full-resolution prevents that",
+                                          size.width, size.height));
+    }
+    return size;
   }
 
   /// While paused, the same moment is drawn again only when something would make it look different.
-  void draw_scene(Size size, const Activity& activity, double elapsed) {
+  void begin_frame(Size size, const Activity& activity, double elapsed) {
     Scene& scene = stage_.scene();
-    if (!scene.running()) return;
-    scene.camera().follow(activity.mouse, size);
     if (Clock::now() < rest_ends_) return;
     const bool steps = std::exchange(step_due_, false), advances = steps || !status_.paused;
-    if (!advances && !is_stale_ && !scene.has_changed() && size == stage_.canvas().size()) return;
+    if (!advances && !is_stale_ && !scene.has_changed() && size == stage_.size()) return;
 
     Moment& moment = status_.moment;
     const Feed* const feed = stage_.feed();
@@ -192,11 +268,11 @@ class Workbench {
     }
     moment.mouse = activity.mouse;
     moment.keys = activity.keys;
-    const auto start = Clock::now();
+    frame_began_ = Clock::now();
     stage_.frame(size, moment);
-    rest_after_slow_draft(start);
+    rest_after_slow_draft(frame_began_);
     is_stale_ = false;
-    unsettled_ = settling_frames;
+    if (!stage_.is_on_cpu()) unsettled_ = settling_frames;
     ++frames_;
     if (feed && !feed->problem().empty() &&
         std::exchange(input_problem_, feed->problem()) != feed->problem()) {
@@ -219,7 +295,7 @@ class Workbench {
   Status status_;
   std::string input_problem_;
 
-  Clock::time_point last_turn_ = Clock::now(), rest_ends_;
+  Clock::time_point last_turn_ = Clock::now(), frame_began_, rest_ends_;
   long long frames_ = 0;
   int unsettled_ = settling_frames;
   bool has_started_ = false, step_due_ = false;
@@ -228,14 +304,24 @@ class Workbench {
   /// The last save did not build, or faulted.
   bool is_broken_ = false;
   bool shows_panel_, shows_help_ = false;
+
+  // For the CPU device, where the window goes on while a frame is being drawn.
+  Resolution resolution_;
+  Activity unseen_activity_;
+  int announced_pixel_size_ = 1;
+  bool has_unrecorded_cost_ = false;
 };
 
 }  // namespace
 
-ExitCode live(const Options& options) {
+ExitCode live(const Options& options) try {
   catch_interrupts();
-  check_prerequisites(options);
+  check_prerequisites(options, DeviceChoice::automatic);
   return Workbench{options}.run();
+} catch (const Error& error) {
+  // A window needs GL on either device.
+  if (error.code() != ErrorCode::no_gl_context) advise_cpu_device(error);
+  throw;
 }
 
 }  // namespace cuglow::viewer

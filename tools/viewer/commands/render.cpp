@@ -20,6 +20,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr double default_rate = 60;
+// How often a slow frame on the CPU is checked for Ctrl+C.
+constexpr std::chrono::milliseconds interrupt_patience{50};
 
 /// Which frames a run draws.
 struct Schedule {
@@ -100,6 +102,10 @@ bool is_sound(const std::optional<Reload>& news) {
   return news->swapped();
 }
 
+void stop_if_interrupted() {
+  if (interrupted()) throw Failure{ExitCode::interrupted, "interrupted; nothing was written"};
+}
+
 /// Returns how many frames it drew, or nothing if the scene is at fault.
 std::optional<int> draw_frames(const Options& options, Stage& stage, Destination& destination) {
   Feed* const feed = stage.feed();
@@ -122,12 +128,13 @@ std::optional<int> draw_frames(const Options& options, Stage& stage, Destination
       if (number > 0 && (feed->loop() != first_loop || feed->is_still())) break;
     }
     stage.frame(size, moment);
+    while (stage.is_drawing() && !stage.finish_frame(interrupt_patience)) stop_if_interrupted();
     const bool is_kept = destination.kind() != Destination::Kind::picture || number + 1 == schedule.frames;
-    if (is_kept) stage.canvas().capture(pixels);
+    if (is_kept) stage.capture(pixels);
     // The guard's verdict is in once the frame is done.
     stage.stream().synchronize();
     if (!is_sound(stage.scene().poll())) return std::nullopt;
-    if (interrupted()) throw Failure{ExitCode::interrupted, "interrupted; nothing was written"};
+    stop_if_interrupted();
     if (is_kept) destination.add(pixels, size, schedule.rate, moment.time - options.start_time);
     progress.update(number + 1);
   }
@@ -136,23 +143,28 @@ std::optional<int> draw_frames(const Options& options, Stage& stage, Destination
 
 }  // namespace
 
-ExitCode render(const Options& options) {
+ExitCode render(const Options& options) try {
   catch_interrupts();
   const OutputName name = OutputName::parse(options.output);
   Destination destination{name, {options.scene, options.input}};
-  check_prerequisites(options);
-  const tools::HeadlessGl gl;
+  check_prerequisites(options, DeviceChoice::gpu);
+  std::optional<tools::HeadlessGl> gl;
+  if (!runs_on_cpu()) gl.emplace();
   Stage stage{options};
   if (!is_sound(stage.scene().wait())) return ExitCode::bad_input;
 
   const std::optional<int> frames = draw_frames(options, stage, destination);
   if (!frames) return ExitCode::bad_input;
   destination.commit();
-  const Size size = stage.canvas().size();
-  tell(fmt::format("{}: {}x{}, {} frame{}{}", (name.digits ? options.output : name.path).string(), size.width,
-                   size.height, *frames, *frames == 1 ? "" : "s",
+  const Size size = stage.size();
+  tell(fmt::format("{}: {}x{}, {} frame{}{}{}", (name.digits ? options.output : name.path).string(),
+                   size.width, size.height, *frames, *frames == 1 ? "" : "s",
+                   stage.is_on_cpu() ? " on the CPU" : "",
                    stage.feed() ? ", from " + stage.feed()->facts().description : ""));
   return ExitCode::done;
+} catch (const Error& error) {
+  advise_cpu_device(error);
+  throw;
 }
 
 }  // namespace cuglow::viewer

@@ -7,6 +7,7 @@
 #include <limits>
 #include <utility>
 
+#include "viewer/device_choice.hpp"
 #include "viewer/failure.hpp"
 
 namespace cuglow::viewer {
@@ -115,6 +116,11 @@ bool Buffers::can_serve(const Buffer& buffer, const layout::Buffer& declared,
          resolve(buffer.declared.size, picture_, input_) == resolve(declared.size, picture_, input_);
 }
 
+bool Buffers::grows_with_picture(const Buffer& buffer) const {
+  const layout::Size::Basis basis = buffer.declared.size.basis;
+  return basis == layout::Size::picture || (basis == layout::Size::input && input_.area() == 0);
+}
+
 void Buffers::fit(Size picture, Size input) {
   picture_ = picture;
   input_ = input;
@@ -126,7 +132,7 @@ void Buffers::fit(Size picture, Size input) {
 
 void Buffers::allocate(Buffer& buffer, Size size) {
   release(buffer);
-  const auto refuse = [&](const char* why) {
+  const auto refuse = [&](std::string_view why) {
     return Failure{ExitCode::bad_input,
                    fmt::format("buffer '{}', with {} elements of {} bytes, {}", buffer.name, size.area(),
                                buffer.declared.element_bytes, why)};
@@ -139,7 +145,7 @@ void Buffers::allocate(Buffer& buffer, Size size) {
   } catch (const Error& error) {
     if (error.code() != ErrorCode::out_of_memory) throw;
     release(buffer);
-    if (set_aside_.empty()) throw refuse("does not fit in the GPU's free memory");
+    if (set_aside_.empty()) throw refuse(fmt::format("does not fit in the {}'s free memory", device_noun()));
     // Running this edit matters more than being able to undo it.
     set_aside_.clear();
     return allocate(buffer, size);

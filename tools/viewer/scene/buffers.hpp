@@ -60,6 +60,7 @@ class Buffers {
   void send(Constants& constants) const;
 
   [[nodiscard]] std::span<Buffer> all() { return buffers_; }
+  [[nodiscard]] bool grows_with_picture(const Buffer& buffer) const;
   /// The name is one of the manifest's.
   [[nodiscard]] Buffer& named(std::string_view name);
   /// The floats at that place of the picture, or zeros if the elements are not floats. Waits for the stream.

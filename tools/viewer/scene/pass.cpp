@@ -6,6 +6,7 @@
 
 #include <cmath>
 
+#include "viewer/device_choice.hpp"
 #include "viewer/failure.hpp"
 
 namespace cuglow::viewer {
@@ -39,8 +40,8 @@ Pass::Pass(LiveProgram& program, const ContextRef& gpu, PassDeclaration declarat
   } catch (const Error& error) {
     if (error.code() != ErrorCode::invalid_argument) throw;
     throw Failure{ExitCode::bad_input,
-                  fmt::format("pass '{}' asks for {} bytes of shared memory, which is more than this GPU has",
-                              declaration_.name, declaration_.record.shared_bytes)};
+                  fmt::format("pass '{}' asks for {} bytes of shared memory, which is more than this {} has",
+                              declaration_.name, declaration_.record.shared_bytes, device_noun())};
   }
 }
 
@@ -106,6 +107,7 @@ void Pass::collect_timing() {
   if (timing_ != Timing::in_flight || !stop_.done()) return;
   const double taken = stop_.since(start_).count();
   cost_.milliseconds = cost_.milliseconds == 0 ? taken : std::lerp(cost_.milliseconds, taken, newest_share);
+  latest_milliseconds_ = taken;
   timing_ = Timing::idle;
 }
 

@@ -36,6 +36,9 @@ class Pass {
     if (earlier_cost_) earlier_cost_->milliseconds = 0;
   }
 
+  /// For its launches in the last frame that was measured, not smoothed.
+  [[nodiscard]] std::optional<double> latest_milliseconds() const { return latest_milliseconds_; }
+
   /// `over` is the size of what the declaration names.
   void launch(const StreamRef& stream, Size over, int repetition, DeviceSpan<Rgba8> pixels, float time) const;
   /// The time between the two goes into cost(). Neither waits: a frame is left untimed instead.
@@ -57,6 +60,7 @@ class Pass {
   Optimization optimization_;
   PassCost cost_;
   std::optional<PassCost> earlier_cost_;
+  std::optional<double> latest_milliseconds_;
   Event start_, stop_;
   Timing timing_ = Timing::idle;
 };

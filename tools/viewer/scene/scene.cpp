@@ -1,15 +1,20 @@
 #include "viewer/scene/scene.hpp"
 
+#include <cuglow/cpu_device.hpp>
 #include <cuglow/error.hpp>
 
 #include <algorithm>
 #include <utility>
 
 #include "viewer/device/scene_headers.hpp"
+#include "viewer/device_choice.hpp"
 #include "viewer/failure.hpp"
 
 namespace cuglow::viewer {
 namespace {
+
+// Buffers that are younger than this many frames hold nothing that the user would miss.
+constexpr int frames_worth_keeping = 8;
 
 LiveOptions live_options(const Options& options, const std::function<void()>& on_news) {
   LiveOptions live{.compile = options.compile,
@@ -35,10 +40,15 @@ Scene::Scene(const StreamRef& stream, const Options& options, const std::functio
     : stream_(stream),
       options_(options),
       is_live_(on_news),
+      is_on_cpu_(runs_on_cpu()),
       program_(stream.context(), options.scene, live_options(options, on_news)) {}
 
 std::optional<Reload> Scene::poll() {
-  return stopped_ ? std::exchange(stopped_, {}) : follow(program_.poll());
+  if (stopped_) return std::exchange(stopped_, {});
+  const bool is_busy = is_on_cpu_ && is_live_ && !stream_.idle();
+  std::optional<Reload> news = program_.poll();
+  if (is_busy && news && (news->swapped() || news->faulted())) abandon_frame();
+  return follow(std::move(news));
 }
 
 std::optional<Reload> Scene::wait() { return stopped_ ? poll() : follow(program_.wait()); }
@@ -86,6 +96,47 @@ void Scene::adopt(Reload& news) {
   }
 }
 
+void Scene::abandon_frame() {
+  abandon_launches(stream_);
+  has_abandoned_frame_ = true;
+  reset_due_ |= std::exchange(set_up_in_this_frame_, false);
+  samples_ = 0;
+}
+
+bool Scene::grows_with_picture(const Pass& pass) {
+  const std::string& over = pass.declaration().over;
+  return !over.empty() && (over == picture_variable || buffers_.grows_with_picture(buffers_.named(over)));
+}
+
+bool Scene::grows_with_picture() {
+  return std::ranges::any_of(passes_, [&](const Pass& pass) { return grows_with_picture(pass); });
+}
+
+std::optional<FrameCost> Scene::frame_cost() {
+  if (!running()) return std::nullopt;
+  FrameCost cost;
+  for (Pass& pass : passes_) {
+    if (pass.declaration().record.is_setup) continue;
+    pass.collect_timing();
+    const std::optional<double> taken = pass.latest_milliseconds();
+    if (!taken) return std::nullopt;
+    if (grows_with_picture(pass)) {
+      cost.per_pixel += *taken / static_cast<double>(size_.area());
+    } else {
+      cost.fixed += *taken;
+    }
+  }
+  return cost;
+}
+
+bool Scene::has_per_pixel_state() {
+  return !reset_due_ && std::ranges::any_of(buffers_.all(), [&](const Buffer& buffer) {
+    const bool accumulates = buffer.declared.kind == layout::Buffer::accumulator;
+    const int age = !accumulates ? frames_of_state_ : has_changed() ? 0 : samples_;
+    return buffers_.grows_with_picture(buffer) && age >= frames_worth_keeping;
+  });
+}
+
 void Scene::apply_command_line() {
   for (const Setting& setting : options_.settings) parameters_.set(setting);
   if (!options_.camera) return;
@@ -100,6 +151,7 @@ void Scene::stop(const std::string& why) {
 }
 
 void Scene::draw(DeviceSpan<Rgba8> pixels, Size size, const Moment& moment, const InputPicture& input) try {
+  has_abandoned_frame_ = set_up_in_this_frame_ = false;
   if (!running()) return;
   prepare(pixels, size, input.size());
   send(pixels, size, moment, input);
@@ -109,6 +161,7 @@ void Scene::draw(DeviceSpan<Rgba8> pixels, Size size, const Moment& moment, cons
     if (!pass.declaration().record.is_setup) run(pass, pixels, size, time);
   }
   ++samples_;
+  frames_of_state_ = std::min(frames_of_state_ + 1, frames_worth_keeping);
 } catch (const Failure& failure) {
   stop(failure.what());
 } catch (const Error& error) {
@@ -126,7 +179,7 @@ void Scene::prepare(DeviceSpan<Rgba8> pixels, Size size, Size input) {
     buffers_.clear_all();
     program_.drop_checkpoint(picture_variable);
     for (Pass& pass : passes_) pass.is_new = true;
-    samples_ = 0;
+    samples_ = frames_of_state_ = 0;
   }
   buffers_.checkpoint();
   // Kernels may read the previous frame, so the picture is state too.
@@ -135,6 +188,7 @@ void Scene::prepare(DeviceSpan<Rgba8> pixels, Size size, Size input) {
     samples_ = 0;
     for (Pass& pass : passes_) pass.forget_earlier_time();
   }
+  if (size_ != size) frames_of_state_ = 0;
   size_ = size;
   input_size_ = input;
   parameters_.mark_drawn();
@@ -167,7 +221,7 @@ void Scene::set_up(DeviceSpan<Rgba8> pixels, Size size, float time) {
     if (std::exchange(pass.is_new, false) ||
         (has_own_buffer ? buffers_.named(declared.over).fresh : any_fresh)) {
       run(pass, pixels, size, time);
-      set_up_by_this_build_ = true;
+      set_up_by_this_build_ = set_up_in_this_frame_ = true;
     }
   }
   for (Buffer& buffer : buffers_.all()) buffer.fresh = false;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "viewer/options.hpp"
+#include "viewer/resolution.hpp"
 #include "viewer/scene/buffers.hpp"
 #include "viewer/scene/camera.hpp"
 #include "viewer/scene/constants.hpp"
@@ -49,6 +50,7 @@ class Scene {
   ~Scene() = default;
 
   /// As LiveProgram's. They throw a usage Failure if the first good build cannot take --set or --camera.
+  /// On the CPU, another build makes poll() abandon the frame that is being drawn.
   std::optional<Reload> poll();
   std::optional<Reload> wait();
 
@@ -62,6 +64,17 @@ class Scene {
   /// Buffers and __device__ variables start again. Parameters and the camera stay.
   void reset() { reset_due_ = true; }
 
+  /// Only for the CPU device. The last frame's launches stop where they are, and buffers keep what they
+  /// wrote.
+  void abandon_frame();
+  [[nodiscard]] bool has_abandoned_frame() const { return has_abandoned_frame_; }
+  /// Of the last frame, once that is done and unless the build has changed since. A live scene measures it.
+  [[nodiscard]] std::optional<FrameCost> frame_cost();
+  /// Whether any pass has more to do for a larger picture.
+  [[nodiscard]] bool grows_with_picture();
+  /// Whether a picture of another size would restart buffers that have had time to gather something.
+  [[nodiscard]] bool has_per_pixel_state();
+
   [[nodiscard]] Parameters& parameters() { return parameters_; }
   [[nodiscard]] OrbitCamera& camera() { return camera_; }
   [[nodiscard]] Buffers& buffers() { return buffers_; }
@@ -73,6 +86,7 @@ class Scene {
  private:
   std::optional<Reload> follow(std::optional<Reload> news);
   void adopt(Reload& news);
+  [[nodiscard]] bool grows_with_picture(const Pass& pass);
   void apply_command_line();
   void stop(const std::string& why);
   void prepare(DeviceSpan<Rgba8> pixels, Size size, Size input);
@@ -83,6 +97,7 @@ class Scene {
   StreamRef stream_;
   Options options_;
   bool is_live_;
+  bool is_on_cpu_;
   LiveProgram program_;
   Constants constants_{program_, stream_};
   Buffers buffers_{program_, stream_, options_.guard};
@@ -96,7 +111,12 @@ class Scene {
   /// A kernel that the guard stops may leave its set-up half done.
   bool set_up_by_this_build_ = false;
   bool reset_in_this_build_ = false;
+  /// The last frame ran a set-up, which abandoning it could leave half done.
+  bool set_up_in_this_frame_ = false;
+  bool has_abandoned_frame_ = false;
   int samples_ = 0;
+  /// Since the last reset or change of size, up to the count at which state matters.
+  int frames_of_state_ = 0;
   Size size_, input_size_;
 };
 

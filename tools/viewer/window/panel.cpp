@@ -45,7 +45,17 @@ void draw_playback(Stage& stage, const Status& status) {
   ImGui::TextDisabled("%dx%d  %.2f s  frame %d", width, height, status.moment.time, status.moment.number);
   if (!status.paused) {
     ImGui::SameLine();
-    ImGui::TextDisabled(" %.0f fps", static_cast<double>(ImGui::GetIO().Framerate));
+    if (!stage.is_on_cpu()) {
+      ImGui::TextDisabled(" %.0f fps", static_cast<double>(ImGui::GetIO().Framerate));
+    } else {
+      // The window is drawn more often than the scene.
+      ImGui::TextDisabled(" %.1f fps", status.frames_per_second);
+    }
+  }
+  if (status.pixel_size > 1) {
+    ImGui::TextColored(colours::caution, "on the CPU, at 1/%d of the resolution", status.pixel_size);
+  } else if (stage.is_on_cpu()) {
+    ImGui::TextColored(colours::caution, "on the CPU");
   }
   for (const Buffer& buffer : stage.scene().buffers().all()) {
     if (buffer.declared.kind != layout::Buffer::accumulator) continue;
@@ -143,7 +153,7 @@ void draw_change(double change, bool more_is_better, const char* unit) {
   ImGui::TextColored((change > 0) == more_is_better ? colours::good : colours::bad, "%+.0f%s", change, unit);
 }
 
-void draw_pass(const Pass& pass, bool is_draft) {
+void draw_pass(const Pass& pass, bool is_draft, bool is_on_cpu) {
   const PassCost& now = pass.cost();
   // A draft's figures say nothing about the edit.
   const PassCost before = is_draft ? now : pass.earlier_cost().value_or(now);
@@ -158,6 +168,7 @@ void draw_pass(const Pass& pass, bool is_draft) {
     const double change = now.milliseconds / before.milliseconds - 1;
     if (std::abs(change) > timing_noise) draw_change(100 * change, false, "%");
   }
+  if (is_on_cpu) return;
   ImGui::TableNextColumn();
   ImGui::Text("%d", now.registers);
   draw_change(now.registers - before.registers, false, "");
@@ -167,25 +178,31 @@ void draw_pass(const Pass& pass, bool is_draft) {
   draw_change(100 * (now.occupancy - before.occupancy), true, "");
 }
 
-void draw_passes(Scene& scene) {
-  if (!scene.running() || !section("Passes") || !ImGui::BeginTable("passes", 4, ImGuiTableFlags_RowBg))
+void draw_passes(Scene& scene, bool is_on_cpu) {
+  // Registers and occupancy mean nothing on the CPU.
+  const int columns = is_on_cpu ? 2 : 4;
+  if (!scene.running() || !section("Passes") || !ImGui::BeginTable("passes", columns, ImGuiTableFlags_RowBg))
     return;
   ImGui::TableSetupColumn("", ImGuiTableColumnFlags_WidthStretch);
-  ImGui::TableSetupColumn("GPU ms", ImGuiTableColumnFlags_WidthFixed, characters(7));
-  ImGui::TableSetupColumn("registers", ImGuiTableColumnFlags_WidthFixed, characters(9));
-  ImGui::TableSetupColumn("occupancy", ImGuiTableColumnFlags_WidthFixed, characters(9));
-  for (int column = 0; column < 4; ++column) {
+  ImGui::TableSetupColumn(is_on_cpu ? "CPU ms" : "GPU ms", ImGuiTableColumnFlags_WidthFixed,
+                          characters(is_on_cpu ? 10 : 7));
+  if (!is_on_cpu) {
+    ImGui::TableSetupColumn("registers", ImGuiTableColumnFlags_WidthFixed, characters(9));
+    ImGui::TableSetupColumn("occupancy", ImGuiTableColumnFlags_WidthFixed, characters(9));
+  }
+  for (int column = 0; column < columns; ++column) {
     ImGui::TableNextColumn();
     ImGui::TextDisabled("%s", ImGui::TableGetColumnName(column));
   }
   for (Pass& pass : scene.passes()) {
     pass.collect_timing();
-    draw_pass(pass, scene.program().build()->optimization == Optimization::draft);
+    draw_pass(pass, scene.program().build()->optimization == Optimization::draft, is_on_cpu);
   }
   ImGui::EndTable();
 }
 
-void draw_cursor(Stage& stage, const std::optional<Point>& cursor) {
+void draw_cursor(Stage& stage, Status& status) {
+  const std::optional<Point>& cursor = status.cursor;
   if (!section("Under the cursor") || !cursor) return;
   const auto [red, green, blue, alpha] = stage.canvas().pixel(*cursor);
   ImGui::ColorButton("pixel", ImColor{red, green, blue}, ImGuiColorEditFlags_NoTooltip,
@@ -194,7 +211,8 @@ void draw_cursor(Stage& stage, const std::optional<Point>& cursor) {
   ImGui::Text("(%d, %d)  %d %d %d %d", cursor->x, cursor->y, red, green, blue, alpha);
   for (const Buffer& buffer : stage.scene().buffers().all()) {
     if (buffer.declared.floats == 0 || buffer.size.height < 2) continue;
-    const auto values = stage.scene().buffers().read(buffer, *cursor, stage.canvas().size());
+    std::array<float, 4>& values = status.values_under_cursor[buffer.name];
+    if (!stage.is_drawing()) values = stage.scene().buffers().read(buffer, *cursor, stage.canvas().size());
     ImGui::TextDisabled("%s", buffer.name.c_str());
     for (const float value : std::span{values}.first(static_cast<std::size_t>(buffer.declared.floats))) {
       ImGui::SameLine();
@@ -207,7 +225,7 @@ void draw_cursor(Stage& stage, const std::optional<Point>& cursor) {
 
 float panel_edge() { return characters(width_in_characters) + 3 * ImGui::GetStyle().WindowPadding.x; }
 
-std::optional<Action> draw_panel(Stage& stage, const Status& status) {
+std::optional<Action> draw_panel(Stage& stage, Status& status) {
   const float margin = ImGui::GetStyle().WindowPadding.x, width = panel_edge() - margin;
   ImGui::SetNextWindowPos({margin, margin});
   ImGui::SetNextWindowSizeConstraints({width, 0},
@@ -220,8 +238,8 @@ std::optional<Action> draw_panel(Stage& stage, const Status& status) {
     draw_playback(stage, status);
     action = draw_buttons(status.paused);
     draw_parameters(stage.scene());
-    draw_passes(stage.scene());
-    draw_cursor(stage, status.cursor);
+    draw_passes(stage.scene(), stage.is_on_cpu());
+    draw_cursor(stage, status);
   }
   ImGui::End();
   return action;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -18,10 +20,16 @@ struct Status {
   std::optional<Milliseconds> reload_time{}, optimised_time{};
   /// The pixel under the cursor.
   std::optional<Point> cursor{};
+  /// What each buffer held there when it was last read. Reading must not wait for a frame on the CPU.
+  std::map<std::string, std::array<float, 4>> values_under_cursor{};
+  /// How many of the window's pixels, each way, one pixel of the picture covers.
+  int pixel_size = 1;
+  /// Of the scene on the CPU, smoothed.
+  double frames_per_second = 0;
 };
 
 /// Shows the stage and edits its parameters and camera. Returns what a button asks for.
-std::optional<Action> draw_panel(Stage& stage, const Status& status);
+std::optional<Action> draw_panel(Stage& stage, Status& status);
 /// Where it ends, from the left of the window.
 float panel_edge();
 

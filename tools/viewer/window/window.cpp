@@ -6,6 +6,7 @@
 #include <cuglow/error.hpp>
 
 #include <algorithm>
+#include <functional>
 #include <span>
 
 namespace cuglow::viewer {
@@ -41,6 +42,20 @@ GLFWmonitor* monitor_at(Point middle) {
 
 }  // namespace
 
+void Activity::include_earlier(const Activity& earlier) {
+  mouse.motion = {mouse.motion.x + earlier.mouse.motion.x, mouse.motion.y + earlier.mouse.motion.y};
+  mouse.wheel += earlier.mouse.wheel;
+  const bool is_held = mouse.left || mouse.right || mouse.middle;
+  // A click that is over counts where it happened.
+  if (!is_held && (earlier.mouse.left || earlier.mouse.right || earlier.mouse.middle))
+    mouse.position = earlier.mouse.position;
+  mouse.left |= earlier.mouse.left;
+  mouse.right |= earlier.mouse.right;
+  mouse.middle |= earlier.mouse.middle;
+  std::ranges::transform(keys.down, earlier.keys.down, std::begin(keys.down), std::bit_or{});
+  std::ranges::transform(keys.pressed, earlier.keys.pressed, std::begin(keys.pressed), std::bit_or{});
+}
+
 Window::Window() {
   if (!glfwInit())
     fail("there is no display", "Run it on a desktop, or use `cuglow render`, which needs none");
@@ -55,7 +70,7 @@ Window::Window() {
   window_ = glfwCreateWindow(64, 64, "cuglow", nullptr, nullptr);
   if (!window_) {
     fail("the display offers no OpenGL 3.3",
-         "Install the NVIDIA driver's GL libraries, or use `cuglow render`");
+         "Install the GL libraries of the NVIDIA driver or of Mesa, or use `cuglow render`");
   }
   glfwMakeContextCurrent(window_);
   glfwSwapInterval(1);

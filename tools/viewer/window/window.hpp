@@ -17,6 +17,9 @@ struct Activity {
   layout::Keys typed{};
   /// Whether anything at all happened that could change what is shown.
   bool any = false;
+
+  /// Adds the mouse and the keys of a time that no frame of the scene has seen.
+  void include_earlier(const Activity& earlier);
 };
 
 /// The one window, with a current GL 3.3 context. Only the main thread may use it, wake() aside.
