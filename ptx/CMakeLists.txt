@@ -53,7 +53,7 @@ cuglow_add_library(ptx
   src/variable.cpp)
 target_include_directories(cuglow_ptx PRIVATE src)
 
-pkg_check_modules(cuglow_highway QUIET IMPORTED_TARGET libhwy>=1.0)
+pkg_check_modules(cuglow_highway QUIET IMPORTED_TARGET GLOBAL libhwy>=1.0)
 if(cuglow_highway_FOUND)
   add_subdirectory(execute)
 else()

@@ -20,3 +20,7 @@ cuglow_add_test_suite(ptx-assembled ON_GPU
   LIBRARIES cuglow::ptx cuglow::runtime_compile)
 
 cuglow_add_fuzzer(ptx LIBRARY cuglow_ptx SOURCES exercise.cpp fuzz.cpp)
+
+if(TARGET cuglow_ptx_execute)
+  add_subdirectory(execute)
+endif()

@@ -55,7 +55,10 @@ class Conversion {
  private:
   Value operand(std::size_t index) {
     const Value value = instruction_.read(index, from_);
-    return flushes_ && from_.format == single_format ? code_.apply(code_.ops.singles.flush, {value}) : value;
+    // A GPU ignores .ftz when it converts to a half.
+    return flushes_ && from_.format == single_format && !to_.is_half()
+               ? code_.apply(code_.ops.singles.flush, {value})
+               : value;
   }
 
   Value integer_of_integer(Value value) {

@@ -10,6 +10,37 @@ namespace {
 /// Works out the result from the operands, which have been read and flushed.
 using FloatFormula = Value (*)(Instruction& instruction, const Values& operands);
 
+/// A GPU flushes a result that is denormal when rounded to a single's full precision. The processor rounds it
+/// to the coarser steps of denormal numbers, and so may give the smallest normal number instead.
+Value flushed_as_on_gpu(Instruction& instruction, Value result, Values operands, Rounding rounding) {
+  Builder& code = instruction.code;
+  const bool divides = instruction.mnemonic == "div";
+  constexpr uint32_t sign = 0x80000000, smallest_normal = 0x800000;
+  const Value flushed_result = code.apply(code.ops.singles.flush, {result});
+  const Value size = code.integer(&IntegerOps::bit_and, result, ~sign);
+  operands.resize(3, code.constant(0));
+  operands.push_back(code.apply(code.ops.narrow.compare_unsigned.equal, Width::predicate,
+                                {size, code.constant(smallest_normal), code.truth(false)}));
+  // The step corrects the flushed result in place, and nearly always finds no lane to look at.
+  operands.push_back(flushed_result);
+  code.step({}, operands, [divides, rounding](Warp& warp, const Step& step) {
+    const auto is_tiny = [&](unsigned lane) {
+      const auto number = [&](std::size_t index) {
+        return decode_float(warp.get(step.operands[index], lane), single_format);
+      };
+      const double exact =
+          divides ? number(0) / number(1) : sum_for_narrowing(number(0) * number(1), number(2));
+      return (encode_float(2 * exact, single_format, rounding) & ~sign) < uint64_t{2} * smallest_normal;
+    };
+    const LaneMask doubtful =
+        *reinterpret_cast<const LaneMask*>(warp.registers + step.operands[3].offset) & warp.active;
+    for_each_lane(lanes_where(doubtful, is_tiny), [&](unsigned lane) {
+      warp.set(step.operands[4], lane, warp.get(step.operands[4], lane) & sign);
+    });
+  });
+  return flushed_result;
+}
+
 template <std::size_t operand_count, FloatFormula formula>
 void decode_float_formula(Instruction& instruction) {
   Builder& code = instruction.code;
@@ -24,9 +55,14 @@ void decode_float_formula(Instruction& instruction) {
     const Value value = instruction.read(index, type);
     operands.push_back(flushes ? code.apply(ops.flush, {value}) : value);
   }
-  Value result = rounded(code, instruction.take_rounding().value_or(Rounding::nearest_even),
-                         [&] { return formula(instruction, operands); });
-  if (flushes) result = code.apply(ops.flush, {result});
+  const Rounding rounding = instruction.take_rounding().value_or(Rounding::nearest_even);
+  Value result = rounded(code, rounding, [&] { return formula(instruction, operands); });
+  const std::string_view name = instruction.mnemonic;
+  if (flushes && type.bits == 32 && (name == "mul" || name == "fma" || name == "mad" || name == "div")) {
+    result = flushed_as_on_gpu(instruction, result, operands, rounding);
+  } else if (flushes) {
+    result = code.apply(ops.flush, {result});
+  }
   instruction.write(0, instruction.take("sat") ? code.apply(ops.saturate, {result}) : result);
 }
 

@@ -1,0 +1,82 @@
+// Whole kernels on the executor, against a GPU or against what one has recorded.
+#include <cuglow/compiler.hpp>
+
+#include <bit>
+#include <cmath>
+#include <random>
+
+#include "ptx/execute/devices.hpp"
+#include "support/files.hpp"
+
+namespace cuglow::test {
+namespace {
+
+constexpr std::array integer_kernels{"divergence", "calls",      "objects",     "spaces",
+                                     "barriers",   "warps",      "locks",       "cub_parts",
+                                     "groups",     "whole_grid", "random_bits", "halves"};
+
+const std::string& whole_kernels(bool as_draft) {
+  static std::array<std::string, 2> compiled;
+  std::string& ptx = compiled.at(as_draft ? 1 : 0);
+  if (ptx.empty()) ptx = ptx_of(read_file(data("execute/kernels.cu")), as_draft);
+  return ptx;
+}
+
+Job whole_job(const std::string& kernel) {
+  static const Cells input = [] {
+    Cells cells(512);
+    std::generate(cells.begin(), cells.end(), std::mt19937_64{1});
+    return cells;
+  }();
+  return {kernel, 4, {32, 4, 1}, &input, input.size(), 2048, kernel == "whole_grid"};
+}
+
+void check_mathematics(const Cells& results) {
+  for (std::size_t thread = 0; thread < results.size(); ++thread) {
+    const double x = static_cast<double>((*whole_job("").input)[thread] >> 11U) * 0x1p-53;
+    const double exact = std::fma(x, 20, 0.1), y = static_cast<float>(exact);
+    const double singles = std::sin(double{static_cast<float>(y) * 1e5F}) + std::cos(y) + std::exp(-y) +
+                           std::log(y) + std::pow(y, double{0.3F}) + std::atan2(y, 3) + std::erf(y - 9) +
+                           std::cbrt(y) + std::fmod(y, double{0.7F});
+    const double doubles = std::sin(exact * 1e10) + std::tanh(exact - 7) + std::exp(-exact) +
+                           std::log1p(exact) + std::pow(exact, 0.3) + std::acos(exact / 21) +
+                           std::lgamma(exact) + 1 / std::sqrt(exact);
+    REQUIRE(std::bit_cast<double>(results[thread]) ==
+            (thread % 2 != 0 ? Approx(singles).epsilon(1e-6) : Approx(doubles).epsilon(1e-13)));
+  }
+}
+
+}  // namespace
+
+TEST_CASE("whole kernels give on the CPU what they give on a GPU") {
+  NEEDS_GPU();
+  SKIP_UNLESS(Device::at(0).compute_capability() >= 80, "needs sm_80");
+  OnCpu cpu{whole_kernels(false)};
+  const OnGpu gpu{whole_kernels(false)};
+  Recording recording{"kernels.txt"};
+  for (const char* kernel : integer_kernels) {
+    INFO(kernel);
+    const Cells expected = gpu.run(whole_job(kernel));
+    recording.add(kernel, expected);
+    CHECK((cpu.run(whole_job(kernel)) == expected));
+  }
+  check_mathematics(gpu.run(whole_job("mathematics")));
+}
+
+TEST_CASE("whole kernels give on the CPU what a GPU has recorded, and have no races") {
+  const bool as_draft = GENERATE(false, true);
+  SKIP_UNLESS(!as_draft || compiler_info().supports_drafts, "needs an NVRTC that makes drafts");
+  OnCpu cpu{whole_kernels(as_draft)};
+  cpu.settings.stack_bytes = 4096;
+  const Recording recording{"kernels.txt"};
+  for (const bool checks_races : {false, true}) {
+    cpu.settings.checks_races = checks_races;
+    for (const char* kernel : integer_kernels) {
+      INFO(kernel << (as_draft ? " as a draft" : ""));
+      CHECK(recording.has_digest_of(kernel, cpu.run(whole_job(kernel))));
+    }
+  }
+  check_mathematics(cpu.run(whole_job("mathematics")));
+}
+
+}  // namespace cuglow::test
