@@ -3,6 +3,19 @@
 #include <utility>
 
 namespace cuglow::cpu {
+namespace {
+
+// The main thread's thread-local objects are destroyed before the host's static ones, which may still make a
+// context current. So the stack is behind a plain pointer, and is made again if it is needed after that.
+thread_local std::vector<Handle>* own_stack = nullptr;
+
+struct StackKeeper {
+  ~StackKeeper() { delete std::exchange(own_stack, nullptr); }
+  void make() { own_stack = new std::vector<Handle>; }
+};
+thread_local StackKeeper stack_keeper;
+
+}  // namespace
 
 State& state() {
   static auto* const instance = new State;
@@ -10,15 +23,8 @@ State& state() {
 }
 
 std::vector<Handle>& context_stack() {
-  // The main thread's thread-local objects are destroyed before the host's static ones, which may still make
-  // a context current. So the stack is made again if it is needed after that.
-  thread_local std::vector<Handle>* stack = nullptr;
-  struct Release {
-    ~Release() { delete std::exchange(stack, nullptr); }
-  };
-  thread_local const Release release;
-  if (!stack) stack = new std::vector<Handle>;
-  return *stack;
+  if (!own_stack) stack_keeper.make();
+  return *own_stack;
 }
 
 Context& current_context() {
