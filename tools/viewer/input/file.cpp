@@ -7,6 +7,7 @@ extern "C" {
 
 #include <cmath>
 
+#include "viewer/device_choice.hpp"
 #include "viewer/input/decoder.hpp"
 #include "viewer/input/float_pixels.hpp"
 #include "viewer/input/nvdec.hpp"
@@ -58,7 +59,9 @@ void interleave(const AVFrame& frame, std::byte* to, std::size_t pitch) {
 class File final : public Producer {
  public:
   File(const StreamRef& stream, const Options& options, Pace pace)
-      : stream_(stream), decoder_(options.input, options.nvdec ? std::optional{stream} : std::nullopt, pace) {
+      : stream_(stream),
+        decoder_(options.input, options.nvdec ? std::optional{stream} : std::nullopt, pace),
+        converts_with_kernel_(pace == Pace::exact || !runs_on_cpu()) {
     if (decoder_.facts().rate) start_at(options.start_time);
   }
 
@@ -77,7 +80,8 @@ class File final : public Producer {
     const AVFrame& frame = decoder_.frame();
     if (frame.format == AV_PIX_FMT_CUDA) {
       convert_from_nvdec(frame, slot);
-    } else if (converts_on_gpu(static_cast<AVPixelFormat>(frame.format), frame.colorspace)) {
+    } else if (converts_with_kernel_ &&
+               converts_on_gpu(static_cast<AVPixelFormat>(frame.format), frame.colorspace)) {
       upload_then_convert(frame, slot);
     } else if (has_float_samples(frame) || has_rare_matrix(frame)) {
       upload_as_floats(frame, slot);
@@ -172,6 +176,8 @@ class File final : public Producer {
 
   StreamRef stream_;
   Decoder decoder_;
+  /// The CPU device runs one kernel at a time, so a live video would fall behind a slow scene's frames.
+  bool converts_with_kernel_;
   bool frame_is_used_ = false;
   double loop_start_ = 0;
   long long loop_ = 0;
