@@ -58,15 +58,11 @@ Size Resolution::choose(Size window, bool would_lose_state) {
   const auto exceeds = [&](const std::optional<FrameCost>& cost, double limit) {
     return cost && excess(*cost, divided(window, divisor_)) > limit;
   };
-  if (std::exchange(window_, window) != window) {
-    divisor_ = finest;
-  } else if (would_lose_state) {
-    // One slow frame may only mean that the machine was busy.
-    if (exceeds(latest_, tolerated_excess_with_state) && exceeds(previous_, tolerated_excess_with_state))
-      divisor_ = finest;
-  } else if (finest < divisor_ || exceeds(latest_, tolerated_excess)) {
-    divisor_ = finest;
-  }
+  // One slow frame may only mean that the machine was busy, which is no reason to lose state.
+  const bool should_change = would_lose_state ? exceeds(latest_, tolerated_excess_with_state) &&
+                                                    exceeds(previous_, tolerated_excess_with_state)
+                                              : finest < divisor_ || exceeds(latest_, tolerated_excess);
+  if (std::exchange(window_, window) != window || should_change) divisor_ = finest;
   is_settled_ = std::exchange(has_new_cost_, false) && divisor_ == before;
   return divided(window, divisor_);
 }
