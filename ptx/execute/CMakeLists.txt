@@ -35,3 +35,6 @@ target_link_libraries(cuglow_ptx_execute PUBLIC cuglow::ptx
 target_compile_options(cuglow_ptx_execute PRIVATE -fno-strict-aliasing -ffp-contract=off -fno-math-errno)
 # Highway includes this file once for each instruction set.
 set_source_files_properties(src/numbers/vector_ops.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_source_files_properties(src/numbers/vector_ops.cpp PROPERTIES COMPILE_OPTIONS -mno-vzeroupper)
+endif()

@@ -31,7 +31,8 @@ struct Slot {
 
 struct Warp;
 struct Op;
-using Handler = void (*)(const Op& op, std::byte* registers, Warp& warp);
+/// Runs `op` and then those after it. Returns the operation to go on with, or null at the end of the block.
+using Handler = const Op* (*)(const Op& op, std::byte* registers, Warp& warp);
 
 /// An operation that goes through the active lanes one by one, because vectors cannot do it or it is rare.
 struct Step {
@@ -53,6 +54,13 @@ struct Op {
   /// Null for an operation on vectors.
   const Step* step = nullptr;
 };
+
+/// Each handler ends with this. It compiles to a jump from that handler's own code, which a processor
+/// predicts far better than calls from a single loop.
+[[gnu::always_inline]] inline const Op* run_next(const Op& op, std::byte* registers, Warp& warp) {
+  const Op& next = (&op)[1];
+  return next.run(next, registers, warp);
+}
 
 /// The registers through which lanes pass values to a warp operation or a barrier, and get its answer.
 struct Exchange {

@@ -8,7 +8,10 @@
 namespace cuglow::ptx::execute {
 namespace {
 
-void run_step(const Op& op, std::byte*, Warp& warp) { op.step->action(warp, *op.step); }
+/// An unoptimised build makes calls of the jumps between handlers, so a long block unwinds its stack now and
+/// then.
+const Op* unwind(const Op& op, std::byte*, Warp&) { return &op + 1; }
+constexpr std::size_t ops_between_unwinding = 256;
 
 class Allocator {
  public:
@@ -30,6 +33,7 @@ class Allocator {
       numbers[order[at]] = static_cast<std::uint32_t>(code_.blocks.size() + at);
 
     code_.functions[function_].entry = numbers.front();
+    skip_empty_blocks(order, numbers);
     for (const std::uint32_t index : order) {
       DraftBlock& block = builder_.blocks[index];
       drop_local_copies(block);
@@ -69,6 +73,16 @@ class Allocator {
         for (const Value& result : op.results) note(result, true);
       }
       note(builder_.blocks[index].operand, false);
+    }
+  }
+
+  /// Gives a block that only jumps forward the number of the block that it jumps to.
+  void skip_empty_blocks(const std::vector<std::uint32_t>& order, std::vector<std::uint32_t>& numbers) const {
+    for (std::size_t at = order.size(); at-- > 0;) {
+      const DraftBlock& block = builder_.blocks[order[at]];
+      if (block.ops.empty() && block.code.leave == Leave::jump &&
+          builder_.blocks[block.code.next].rank > block.rank)
+        numbers[order[at]] = numbers[block.code.next];
     }
   }
 
@@ -140,7 +154,7 @@ class Allocator {
     if (op.action) {
       code_.steps.push_back({std::move(op.action), std::move(results), std::move(operands), op.place,
                              static_cast<std::uint32_t>(code_.steps.size())});
-      return {.run = run_step, .step = &code_.steps.back()};
+      return {.run = builder_.ops.run_step, .step = &code_.steps.back()};
     }
     operands.resize(3);
     results.resize(1);
@@ -164,6 +178,7 @@ class Allocator {
     temporaries_ = {};
     for (DraftOp& op : block.ops) {
       block.code.ops.push_back(placed(op));
+      if (block.code.ops.size() % ops_between_unwinding == 0) block.code.ops.push_back({unwind});
       // Only now, so that a result never overlaps an operand.
       each_temporary(op, [&](Value value, Use& use) {
         if (use.last_use != &op) return;
@@ -171,6 +186,7 @@ class Allocator {
         unused_[static_cast<std::size_t>(value.width)].push_back(slot_of(value));
       });
     }
+    block.code.ops.push_back({builder_.ops.end_block});
     block.code.operand = slot_of(block.operand).offset;
   }
 

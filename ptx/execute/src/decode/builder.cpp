@@ -6,8 +6,9 @@ namespace cuglow::ptx::execute {
 namespace {
 
 template <int mode>
-void change_rounding(const Op&, std::byte*, Warp&) {
+const Op* change_rounding(const Op& op, std::byte* registers, Warp& warp) {
   std::fesetround(mode);
+  return run_next(op, registers, warp);
 }
 
 }  // namespace

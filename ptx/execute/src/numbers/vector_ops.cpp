@@ -72,7 +72,7 @@ HWY_INLINE void store_predicate(LaneMask value, LaneMask& result, LaneMask activ
 template <class T, class Function, int operands>
 struct Mapped {
   template <bool is_masked>
-  static void run(const Op& given, std::byte* registers, Warp& warp) {
+  static HWY_INLINE void run(const Op& given, std::byte* registers, Warp& warp) {
     const Op op = given;
     const LaneMask active = warp.active;
     HWY_UNROLL(8)
@@ -96,7 +96,7 @@ struct Mapped {
 template <class From, class To, class Function>
 struct Looped {
   template <bool is_masked>
-  static void run(const Op& op, std::byte* registers, Warp& warp) {
+  static HWY_INLINE void run(const Op& op, std::byte* registers, Warp& warp) {
     const auto operand = [&](uint32_t offset) { return reinterpret_cast<const From*>(registers + offset); };
     const From *first = operand(op.first), *second = operand(op.second), *third = operand(op.third);
     alignas(64) std::array<To, warp_size> values;
@@ -110,7 +110,7 @@ struct Looped {
 template <class T, class Function>
 struct Compared {
   template <bool is_masked>
-  static void run(const Op& op, std::byte* registers, Warp& warp) {
+  static HWY_INLINE void run(const Op& op, std::byte* registers, Warp& warp) {
     LaneMask result = 0;
     HWY_UNROLL(8)
     for (std::size_t lane = 0; lane < warp_size; lane += hn::MaxLanes(Tag<T>{})) {
@@ -128,7 +128,7 @@ struct Compared {
 template <class T>
 struct Selected {
   template <bool is_masked>
-  static void run(const Op& given, std::byte* registers, Warp& warp) {
+  static HWY_INLINE void run(const Op& given, std::byte* registers, Warp& warp) {
     const Op op = given;
     const LaneMask active = warp.active, chosen = predicate(registers, op.third);
     HWY_UNROLL(8)
@@ -143,14 +143,39 @@ struct Selected {
 template <class Function>
 struct OnPredicates {
   template <bool is_masked>
-  static void run(const Op& op, std::byte* registers, Warp& warp) {
+  static HWY_INLINE void run(const Op& op, std::byte* registers, Warp& warp) {
     store_predicate<is_masked>(Function{}(predicate(registers, op.first), predicate(registers, op.second)),
                                predicate(registers, op.result), warp.active);
   }
 };
 
+template <class Operation, bool is_masked>
+const Op* handler(const Op& op, std::byte* registers, Warp& warp) {
+  Operation::template run<is_masked>(op, registers, warp);
+  return run_next(op, registers, warp);
+}
+
 template <class Operation>
-constexpr VectorOp both{Operation::template run<false>, Operation::template run<true>};
+constexpr VectorOp both{handler<Operation, false>, handler<Operation, true>};
+
+/// Code without AVX is slow while the upper halves of the vector registers are in use. The compiler would
+/// clear them after every handler, so this file tells it not to, and does it only on the way out.
+HWY_INLINE void leave_vector_code() {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  _mm256_zeroupper();
+#endif
+}
+
+const Op* run_step(const Op& op, std::byte* registers, Warp& warp) {
+  leave_vector_code();
+  op.step->action(warp, *op.step);
+  return run_next(op, registers, warp);
+}
+
+const Op* end_block(const Op&, std::byte*, Warp&) {
+  leave_vector_code();
+  return nullptr;
+}
 
 // Lambdas would be shorter, but clang does not compile them for the target that surrounds them.
 #define CUGLOW_FUNCTION(name, parameters, ...) \
@@ -359,6 +384,8 @@ constexpr FloatOps float_ops() {
 
 const VectorOps* ops_for_target() {
   static const VectorOps ops{.target = hwy::TargetName(HWY_TARGET),
+                             .run_step = run_step,
+                             .end_block = end_block,
                              .narrow = integer_ops<uint32_t>(binary<uint32_t, Product>),
                              .wide = integer_ops<uint64_t>(both<Looped<uint64_t, uint64_t, LaneProduct>>),
                              .singles = float_ops<float>(),

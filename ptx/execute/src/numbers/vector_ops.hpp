@@ -43,6 +43,8 @@ struct FloatOps {
 
 struct VectorOps {
   std::string_view target;
+  /// The two ways out of vector code: to an operation's Step, and at the end of a block.
+  Handler run_step, end_block;
   IntegerOps narrow, wide;
   FloatOps singles, doubles;
   VectorOp copy_predicate, and_predicates, or_predicates, xor_predicates;

@@ -29,7 +29,7 @@ class WarpRun {
       do {
         const CodeBlock& block = code_.blocks[warp_.position = static_cast<std::uint32_t>(key_)];
         std::byte* const registers = warp_.registers;
-        for (const Op& op : block.ops) op.run(op, registers, warp_);
+        for (const Op* op = block.ops.data(); op;) op = op->run(*op, registers, warp_);
         goes_on = leave(block);
       } while (--turns_left > 0 && goes_on && key_ < next_key_);
       if (goes_on) warp_.ready.push_back({key_, warp_.active});
