@@ -111,8 +111,7 @@ const Driver& driver() {
 DriverInfo driver_info() {
   int version = 0;
   driver().cuDriverGetVersion(&version);
-  const detail::DriverLibrary& library = *device_choice.in_use;
-  return {version, library.file.path(), kind_of(library)};
+  return {version, device_choice.in_use.load()->file.path()};
 }
 
 const detail::CpuDriver* detail::cpu_driver() {

@@ -38,6 +38,8 @@ int run(int argc, char** argv) {
       {"run", unchanged_programs},
   };
 
+  // These are a GPU's figures, whatever CUGLOW_DEVICE says.
+  choose_device(DeviceKind::gpu);
   CLI::App app{"cuglow beside hand-written driver code, in one run, with the outputs verified"};
   std::vector<std::string> chosen;
   std::string json_path;

@@ -131,7 +131,6 @@ struct DriverInfo {
   /// The newest CUDA version that it supports: 12040 is 12.4.
   int version = 0;
   std::filesystem::path path{};
-  DeviceKind kind = DeviceKind::gpu;
 };
 DriverInfo driver_info();
 

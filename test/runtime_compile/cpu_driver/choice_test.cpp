@@ -12,7 +12,7 @@ namespace cuglow::test {
 
 TEST_CASE("the device says that it is a CPU") {
   NEEDS_CPU_DEVICE();
-  CHECK(driver_info().kind == DeviceKind::cpu);
+  CHECK(chosen_device() == DeviceKind::cpu);
   REQUIRE(Device::all().size() == 1);
   CHECK(Device::at(0).name().starts_with("CPU ("));
   CHECK(Device::at(0).compute_capability() == 80);
@@ -51,7 +51,7 @@ TEST_CASE("child: choosing", "[.]") {
   setenv("CUGLOW_CPU_THREADS", "many", 1);
   CHECK_CONTAINS(error_from(driver).cause(), "CUGLOW_CPU_THREADS is 'many'");
   setenv("CUGLOW_CPU_THREADS", "3", 1);
-  CHECK(driver_info().kind == DeviceKind::cpu);
+  CHECK(chosen_device() == DeviceKind::cpu);
   CHECK(Device::at(0).attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) == 3);
 }
 
