@@ -138,15 +138,20 @@ TEST_CASE("the checks that differ on older GPUs assemble for them") {
 
 TEST_CASE("every specimen assembles with its checks") {
   NEEDS_FAKE_DRIVER();
-  const Rig rig;
-  Subject subject{rig.host.gpu, counting(), Optimization::full};
+  const auto optimization = GENERATE(Optimization::full, Optimization::draft);
+  const bool is_draft = optimization == Optimization::draft;
+  SKIP_UNLESS(!is_draft || compiler_info().supports_drafts, "needs NVRTC 12.9");
+  const CompileOptions options{
+      .arch = "sm_90", .headers = {{"kernel.cuh", read_file(data("guard/kernel.cuh"))}}, .line_info = true};
+  Compiler compiler;
   for (const char* const file :
        {"faults.txt", "faults_from_sm_90.txt", "shortages.txt", "endless.txt", "sound.txt"}) {
     for (const Specimen& specimen : specimens_in(file)) {
-      INFO(specimen.name);
-      subject.load(specimen);
-      const Subject draft{rig.host.gpu, specimen,
-                          compiler_info().supports_drafts ? Optimization::draft : Optimization::full};
+      INFO(specimen.name << (is_draft ? ", as a draft" : ""));
+      const Compilation compiled = compiler.compile(specimen.source(), options, optimization);
+      REQUIRE(compiled);
+      const ptx::GuardedModule guarded = ptx::guard(ptx::parse(compiled.ptx), {.compact = is_draft});
+      CHECK(assemble(guarded.text, {.optimization = optimization}));
     }
   }
 }
