@@ -55,6 +55,8 @@ void add_integer_forms(FormList& list) {
     for (const char* pattern :
          {"add.cc.u{0} $0, $1, $2; addc.cc.u{0} $0, $0, $3; addc.u{0} $0, $0, $4;",
           "sub.cc.u{0} $0, $1, $2; subc.cc.u{0} $0, $0, $3; subc.u{0} $0, $0, $4;",
+          "sub.cc.u{0} $0, $1, $2; subc.cc.u{0} $0, $0, $3; addc.u{0} $0, $0, $4;",
+          "add.cc.u{0} $0, $1, $2; subc.cc.u{0} $0, $0, $3; madc.lo.u{0} $0, $0, $4, $1;",
           "mad.lo.cc.u{0} $0, $1, $2, $3; madc.hi.cc.u{0} $0, $1, $2, $0; madc.lo.u{0} $0, $0, $4, $1;"})
       list.add(fmt::format(fmt::runtime(pattern), bits), "T T T T T");
   }

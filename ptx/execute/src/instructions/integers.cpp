@@ -25,14 +25,16 @@ Signed128 clamped_to(const Type& type, Signed128 value) {
   return std::clamp(value, lowest, lowest + count - 1);
 }
 
-/// Adds or subtracts, with the carry flag going in, coming out, or both.
+/// Adds or subtracts, with the carry flag going in, coming out, or both. The manual says that a subtraction
+/// leaves its borrow in the flag. A GPU adds the complement, which leaves the opposite, and NVIDIA's division
+/// of 128-bit integers relies on that.
 void write_with_carry(Instruction& instruction, const Type& type, Value first, Value second, bool subtracts) {
   Builder& code = instruction.code;
-  const Value carry = instruction.mnemonic.ends_with('c') ? instruction.names.carry : code.constant(0);
+  const Value carry =
+      instruction.mnemonic.ends_with('c') ? instruction.names.carry : code.constant(subtracts ? 1 : 0);
   const auto exact = [unsigned_type = Type{Type::Kind::unsigned_integer, type.bits}, subtracts](
                          uint64_t a, uint64_t b, uint64_t in) {
-    const Signed128 change = number_of(unsigned_type, b) + (in & 1U);
-    return number_of(unsigned_type, a) + (subtracts ? -change : change);
+    return number_of(unsigned_type, a) + number_of(unsigned_type, subtracts ? ~b : b) + (in & 1U);
   };
   const Value result = code.per_lane(first.width, exact, first, second, carry);
   if (instruction.take("cc")) {
