@@ -31,10 +31,9 @@ std::optional<unsigned> number_in(const char* variable, unsigned least, unsigned
 void start_device() {
   if (state().threads > 0) return;
   state().threads = number_in("CUGLOW_CPU_THREADS", 1, 1024).value_or(usable_cores());
-  static const int owning_process = process_id();
+  watch_for_forks();
   std::atexit([] {
-    // A forked child has no queue's thread to stop, and perhaps a mutex that nobody will release.
-    if (process_id() != owning_process) return;
+    if (is_forked_child()) return;
     const std::scoped_lock lock{state().mutex};
     state().queue.shut_down();
   });

@@ -100,6 +100,7 @@ CUresult result_of(execute::LaunchFault::Kind kind) {
     case Kind::bad_instruction: return CUDA_ERROR_ILLEGAL_INSTRUCTION;
     case Kind::stack_overflow: return CUDA_ERROR_HARDWARE_STACK_ERROR;
     case Kind::assertion: return CUDA_ERROR_ASSERT;
+    case Kind::out_of_memory: return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
     case Kind::timeout:
     case Kind::deadlock: return CUDA_ERROR_LAUNCH_TIMEOUT;
     default: return CUDA_ERROR_LAUNCH_FAILED;

@@ -15,6 +15,8 @@
 namespace cuglow::cpu {
 namespace {
 
+bool was_forked = false;
+
 std::size_t page_size() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)); }
 
 std::size_t in_whole_pages(std::size_t bytes) {
@@ -82,7 +84,11 @@ std::string processor_name() {
   return {};
 }
 
-int process_id() { return getpid(); }
+void watch_for_forks() {
+  pthread_atfork(nullptr, nullptr, [] { was_forked = true; });
+}
+
+bool is_forked_child() { return was_forked; }
 
 std::jthread start_quiet_thread(std::function<void(const std::stop_token&)> body) {
   // A thread inherits its signal mask and its floating-point modes, and an engine may flush denormals.

@@ -30,7 +30,10 @@ std::size_t free_memory();
 unsigned usable_cores();
 /// Empty if the system does not say.
 std::string processor_name();
-int process_id();
+
+/// In each child that is forked after this call, is_forked_child() is true.
+void watch_for_forks();
+bool is_forked_child();
 
 /// The thread, and each that it starts, takes none of the host's signals and rounds as IEEE 754 does by
 /// default.

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <cfenv>
+#include <limits>
 
 #include "ptx/execute/devices.hpp"
 
@@ -46,7 +47,9 @@ TEST_CASE("each fault is reported with its line, and the next launch is unharmed
        {"out[zero + (1ll << 40)] = 1;", "which is in no allocation, thread (0,0,0) of block (0,0,0)"},
        {"*(int*)((char*)out + 1 + zero) = 1;", "misaligned"},
        {"table[t] = 1;", "just past the end of variable 'table' (16 bytes), thread (4,0,0)"},
+       {"table[1100 + zero] = 1;", "past the end of variable 'table'"},
        {"out[t] = constants[t];", "just past the end of variable 'constants'"},
+       {"asm volatile(\"st.u32 [%0], 1;\" :: \"l\"(constants));", "write of 4 bytes, in constant memory"},
        {"((volatile int*)tile)[t + 1] = 1;",
         "just past the end of shared memory (256 bytes), thread (63,0,0)"},
        {"volatile int own[4] = {}; own[t] = 1;", "outside the thread's local variables"},
@@ -72,20 +75,46 @@ TEST_CASE("each fault is reported with its line, and the next launch is unharmed
 
 TEST_CASE("a race on shared memory names both lines, and ordered accesses are none") {
   check_reports(
-      {{"tile[t] = t; out[t] = tile[63 - t];", "which races with the read at /k.cu:3 by thread ("},
+      {{"tile[t] = t; out[t] = tile[63 - t];", "which races with the read at k.cu:3 by thread ("},
        {"tile[t] = t; __syncwarp(); out[t] = tile[t ^ 32];", "no barrier lies between them"},
        {"tile[t] = t; out[t] = tile[t ^ 1];",
-        "read of 4 bytes, which races with the write at /k.cu:5 by thread (1,0,0)"},
+        "read of 4 bytes, which races with the write at k.cu:5 by thread (1,0,0)"},
        {"tile[zero] = t + 1; __syncthreads(); out[t] = *tile;",
         "write of 4 bytes, which races with the write"},
        {"tile[t] = t; __syncthreads(); tile[t] = tile[63 - t]; __syncthreads(); out[t] = tile[zero];",
         "which races with the"},
+       {"if (t == 0) tile[zero] = 0; atomicAdd(tile + zero, 1);",
+        "atomic of 4 bytes, which races with the write"},
+       {"tile[t] = t; __threadfence_block(); out[t] = tile[t ^ 1];", "which races with the write"},
+       {"tile[t] = t; const int seen = __ballot_sync(~0u, t & 1); out[t] = seen + tile[t ^ 1];",
+        "which races with the write"},
+       {"if (tile[zero] == 5) *out = 1; __syncwarp(); if (t == 63) tile[zero] = t;",
+        "write of 4 bytes, which races with the read at k.cu:11 by thread (0,0,0)"},
+       {"tile[t] = 0; __syncthreads(); while (atomicCAS(tile, 0, 1) != 0) {} __threadfence_block(); "
+        "++tile[1 + zero]; __threadfence_block(); atomicExch(tile, 0);",
+        ""},
        {"tile[t] = t; __syncthreads(); out[t] = tile[63 - t];", ""},
        {"tile[t] = t; __syncwarp(); out[t] = tile[t ^ 1];", ""},
        {"tile[zero] = 1; __syncthreads(); out[t] = *tile;", ""},
        {"atomicAdd(tile + zero, t); __syncthreads(); out[t] = *tile;", ""},
        {"((char*)tile)[t] = t; __syncthreads(); out[t] = tile[t / 4];", ""}},
       true);
+}
+
+TEST_CASE("shared memory does not start as zeros") {
+  OnCpu cpu{ptx_of(R"(extern "C" __global__ void peek(int*, float* out) {
+    __shared__ volatile float forgotten;
+    *out = forgotten; })")};
+  CHECK(cpu.run({"peek"}).front() == 0xFFFFFFFF);
+}
+
+TEST_CASE("a launch that the host has no memory for is a fault") {
+  namespace execute = ptx::execute;
+  const execute::Program program{
+      ptx::parse(ptx_of("__device__ void* kept; __global__ void k() { kept = malloc(4); }"))};
+  execute::Machine machine{1, std::numeric_limits<std::size_t>::max()};
+  const auto fault = machine.run(program, {.kernel = &program.kernels().front()}, {});
+  CHECK(fault.value_or(execute::LaunchFault{}).kind == execute::LaunchFault::Kind::out_of_memory);
 }
 
 TEST_CASE("what the executor lacks is refused by name and line when the module is loaded") {

@@ -102,8 +102,10 @@ TEST_CASE("each exact instruction gives on the CPU what it gives on a GPU") {
     const Form& form = forms[index];
     const Cells expected = without_payloads(form, gpu.run(job_for(form, index)));
     recording.add(form.key(), expected);
-    CHECK(differences(form, without_payloads(form, cpu.run(job_for(form, index))), expected) ==
-          std::string{});
+    const std::string report =
+        differences(form, without_payloads(form, cpu.run(job_for(form, index))), expected);
+    INFO(report);
+    CHECK(report.empty());
   }
   fmt::print("compared {} forms of instruction on {} operands each\n", forms.size(), trials);
 }

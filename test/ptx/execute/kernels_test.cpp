@@ -63,6 +63,56 @@ TEST_CASE("whole kernels give on the CPU what they give on a GPU") {
   check_mathematics(gpu.run(whole_job("mathematics")));
 }
 
+TEST_CASE("128-bit integers divide as they do on the host") {
+  __extension__ using Wide = __int128;
+  const Compilation compiled = Compiler{}.compile(Source::memory("wide.cu", R"(
+    extern "C" __global__ void divide(const __int128* in, __int128* out) {
+      const int at = 2 * threadIdx.x;
+      const __int128 divisor = in[at + 1] >> threadIdx.x | 1;
+      out[at] = in[at] / divisor;
+      out[at + 1] = in[at] % divisor;
+    })"),
+                                                  {.arch = "sm_80", .extra_options = {"--device-int128"}});
+  REQUIRE(compiled);
+  Job job = whole_job("divide");
+  job.blocks = 1;
+  job.block = {128, 1, 1};
+  const Cells results = OnCpu{compiled.ptx}.run(job);
+  const auto wide_at = [](const Cells& cells, std::size_t index) {
+    return std::bit_cast<Wide>(std::array{cells.at(2 * index), cells.at(2 * index + 1)});
+  };
+  for (std::size_t at = 0; at < 256; at += 2) {
+    const Wide dividend = wide_at(*job.input, at), divisor = wide_at(*job.input, at + 1) >> at / 2 | 1;
+    REQUIRE((wide_at(results, at) == dividend / divisor && wide_at(results, at + 1) == dividend % divisor));
+  }
+}
+
+TEST_CASE("a reduction and a scan over a tile of two warps are no race") {
+  OnCpu cpu{ptx_of(R"(#include <cooperative_groups.h>
+    #include <cooperative_groups/reduce.h>
+    #include <cooperative_groups/scan.h>
+    namespace cg = cooperative_groups;
+    extern "C" __global__ void count(int*, unsigned long long* out) {
+      const auto tile = cg::tiled_partition<64>(cg::this_thread_block());
+      out[threadIdx.x] = cg::reduce(tile, 1, cg::plus<int>()) + cg::inclusive_scan(tile, 1);
+    })")};
+  cpu.settings.checks_races = true;
+  CHECK(cpu.run({.kernel = "count", .block = {64, 1, 1}, .outputs = 64}).back() == 128);
+}
+
+TEST_CASE("advice to the caches changes no result, and each block runs on one of the machine's threads") {
+  OnCpu cpu{ptx_of(R"(extern "C" __global__ void advise(unsigned long long* in, unsigned long long* out) {
+    asm volatile("{ .reg .b64 policy; createpolicy.fractional.L2::evict_last.L2::evict_unchanged.b64 policy, 0.5;"
+                 "applypriority.global.L2::evict_normal [%1], 128; ld.global.L2::cache_hint.b64 %0, [%1], policy;"
+                 "discard.global.L2 [%1], 128; }" : "=l"(out[0]) : "l"(in));
+    asm("cvt.u64.u32 %0, %%smid; cvt.u64.u32 %1, %%nsmid;" : "=l"(out[1]), "=l"(out[2])); })")};
+  const Job job = whole_job("advise");
+  const Cells results = cpu.run(job);
+  CHECK(results[0] == job.input->front());
+  CHECK(results[1] < 2);
+  CHECK(results[2] == 2);
+}
+
 TEST_CASE("whole kernels give on the CPU what a GPU has recorded, and have no races") {
   const bool as_draft = GENERATE(false, true);
   SKIP_UNLESS(!as_draft || compiler_info().supports_drafts, "needs an NVRTC that makes drafts");

@@ -126,7 +126,8 @@ TEST_CASE("textures give on the CPU what they give on a GPU, within the precisio
     Cells input(1 + 2 * points);
     for (float& coordinate : std::span{reinterpret_cast<float*>(&input[1]), std::size_t{4} * points})
       coordinate =
-          (static_cast<float>(random() % 100000) / 50000 - 0.5F) * (each.is_normalised ? 1 : side) + 1e-6F;
+          (static_cast<float>(random() % 100000) / 50000 - 0.5F) * (each.is_normalised ? 1 : float{side}) +
+          1e-6F;
     input[0] = texture_on_gpu(each, pixels.data());
     cpu.resources.textures[input[0]] = texture_on_cpu(each, pixels.data());
     const Job job{each.kernel, 1, {points, 1, 1}, &input, std::size_t{2} * points};

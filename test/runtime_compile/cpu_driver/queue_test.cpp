@@ -1,4 +1,5 @@
 // Launches are asynchronous. The kernel here runs until the host lets it end, so no test depends on timing.
+#include <sys/wait.h>
 #include <unistd.h>
 #include <cuglow/cpu_device.hpp>
 
@@ -98,6 +99,21 @@ TEST_CASE("queued work keeps its module, its memory and what was uploaded") {
   CHECK_FALSE(held.host.stream.idle());
   held.release();
   CHECK(to_vector(held.host.stream, held.out).front() == 25);
+}
+
+TEST_CASE("a forked child is refused the device, and does not wait for it") {
+  NEEDS_CPU_DEVICE();
+  Held held;
+  held.hold();
+  const pid_t child = fork();
+  if (child == 0) {
+    const auto result = driver().cuStreamSynchronize.attempt(held.host.stream.handle());
+    std::_Exit(result == CUDA_ERROR_NOT_INITIALIZED ? 42 : 1);
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  held.release();
+  CHECK(WEXITSTATUS(status) == 42);
 }
 
 TEST_CASE("a process exits in the middle of a launch, and its kernels have printed and taken no signal") {

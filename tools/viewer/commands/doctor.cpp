@@ -162,11 +162,12 @@ void print_text(const Report& report) {
     fmt::print("{:<14} {:<8} {}\n", check.label, status_of(check), check.detail);
     if (!check.remedy.empty()) fmt::print("{:<23} {}.\n", "", check.remedy);
   }
-  fmt::print("\n`cuglow render` {} and `cuglow live` {}.\n",
+  const bool needs_cpu = !report.can_render() && can_render_on_cpu();
+  fmt::print("\n{}`cuglow render` {} and `cuglow live` {}.\n", needs_cpu ? "On a GPU, " : "",
              report.can_render() ? "can run here," : "cannot run here,",
              report.can_live() ? "can" : "cannot");
-  if (report.can_render() || !can_render_on_cpu()) return;
-  fmt::print("That is on a GPU. With --device cpu, `cuglow render` can run here, and `cuglow live` {}.\n",
+  if (!needs_cpu) return;
+  fmt::print("With --device cpu, `cuglow render` can run here, and `cuglow live` {}.\n",
              report.window.ok() ? "can" : "cannot");
 }
 

@@ -25,6 +25,7 @@ std::uint32_t ModuleNames::place_of(const Location* location, std::string_view p
 
 std::uint32_t ModuleNames::function_index(std::string_view name) const {
   const std::uint32_t index = graph.index_of(name);
+  if (index == no_index && name.starts_with("__cudaCDP")) throw Refusal{"a kernel cannot launch another"};
   if (index == no_index) throw Refusal{fmt::format("'{}' is not defined", demangle(name))};
   return index;
 }

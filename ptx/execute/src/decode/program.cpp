@@ -14,7 +14,7 @@ namespace cuglow::ptx::execute {
 namespace {
 
 // Unused bytes around each variable, so that an overrun does not land in the next.
-constexpr std::uint64_t variable_gap = 256;
+constexpr std::uint64_t variable_gap = 64 << 10;
 constexpr std::uint64_t largest_alignment = 4096;
 constexpr std::uint64_t most_variable_bytes = std::uint64_t{1} << 32U;
 constexpr std::uint64_t most_parameter_bytes = 32764;

@@ -45,6 +45,8 @@ constexpr std::array named_specials{
     CUGLOW_BY_WARP("%nctaid.y", warp.launch().launch.grid[1]),
     CUGLOW_BY_WARP("%nctaid.z", warp.launch().launch.grid[2]),
     CUGLOW_BY_WARP("%warpid", warp.number),
+    CUGLOW_BY_WARP("%smid", warp.block->worker),
+    CUGLOW_BY_WARP("%nsmid", warp.launch().workers),
     CUGLOW_BY_WARP("%gridid", warp.launch().serial),
     CUGLOW_BY_WARP("%dynamic_smem_size", warp.launch().launch.dynamic_shared_bytes),
     CUGLOW_BY_WARP("%total_smem_size", warp.launch().shared_end - reserved_shared_bytes),
@@ -54,11 +56,9 @@ constexpr std::array named_specials{
 #undef CUGLOW_BY_LANE
 #undef CUGLOW_BY_WARP
 
-constexpr std::array<std::pair<std::string_view, std::uint32_t>, 9> constant_specials{{
+constexpr std::array<std::pair<std::string_view, std::uint32_t>, 7> constant_specials{{
     {"WARP_SZ", warp_size},
     {"%nwarpid", max_block_threads / warp_size},
-    {"%smid", 0},
-    {"%nsmid", 1},
     {"%reserved_smem_offset_begin", 0},
     {"%reserved_smem_offset_0", 0},
     {"%reserved_smem_offset_1", 256},

@@ -131,6 +131,7 @@ Value on_shared_barrier(Instruction& instruction, std::size_t operand, Value arg
   instruction.code.step(
       {result}, {address, argument}, [access, change = std::move(change)](Warp& warp, const Step& step) {
         warp.note_poll();
+        if (warp.block->races) warp.block->races->learn(warp.number);
         for_each_lane(warp.active, [&](unsigned lane) {
           std::byte* const place = locate(warp, step, access, warp.get(step.operands[0], lane), lane);
           SharedBarrier barrier{load_bytes(place, 8)};
@@ -183,9 +184,7 @@ void fence(Builder& code) {
     // ThreadSanitizer cannot follow a real fence, and on a processor this is as strong as one.
     static thread_local std::atomic<int> anything;
     ++anything;
-    if (!warp.block->races) return;
-    warp.block->races->publish(warp.number);
-    warp.block->races->learn(warp.number);
+    if (warp.block->races) warp.block->races->publish(warp.number);
   });
 }
 

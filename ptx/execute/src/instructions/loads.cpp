@@ -132,6 +132,23 @@ void ignore_cache_modifiers(Instruction& instruction) {
                       "L2::256B"});
 }
 
+/// What these ask of the caches changes no result that PTX defines.
+void decode_cache_advice(Instruction& instruction) {
+  instruction.ignore({"global", "L2", "L2::evict_normal"});
+  instruction.operand(1);
+}
+
+void decode_cache_policy(Instruction& instruction) {
+  instruction.ignore({"fractional", "range", "global", "cvt", "L2", "b64"});
+  // Once for each of the policy's two priorities.
+  for (int priority = 0; priority < 2; ++priority) {
+    ignore_cache_modifiers(instruction);
+    instruction.ignore({"L2::evict_unchanged"});
+  }
+  instruction.write(0, instruction.code.constant(0, Width::wide));
+  instruction.operand(instruction.operand_count() - 1);
+}
+
 void decode_prefetch(Instruction& instruction) {
   instruction.take_space();
   instruction.ignore({"L1", "L2"});
@@ -149,8 +166,9 @@ void load_lanes(Warp& warp, const Step& step, const Access& access) {
     auto* const values = reinterpret_cast<std::conditional_t<sizeof(Element) == 8, uint64_t, uint32_t>*>(
         warp.registers + result.offset);
     for_each_lane(warp.active, [&](unsigned lane) {
-      values[lane] = static_cast<std::remove_reference_t<decltype(*values)>>(
-          static_cast<Element>(load_bytes(places[lane] + offset, sizeof(Element))));
+      const auto element = static_cast<Element>(load_bytes(places[lane] + offset, sizeof(Element)));
+      // The plus extends a narrow element by its own sign.
+      values[lane] = static_cast<std::remove_reference_t<decltype(*values)>>(+element);
     });
     offset += sizeof(Element);
   }
@@ -187,9 +205,10 @@ void store_lanes(Warp& warp, const Step& step, const Access& access) {
 bool take_ordering(Instruction& instruction, bool& acquires) {
   ignore_cache_modifiers(instruction);
   instruction.ignore({"weak", "cta", "gpu", "sys"});
+  const bool releases = instruction.has("acq_rel") || instruction.has("release");
   const auto order = instruction.take_any({"acquire", "acq_rel", "release", "relaxed", "volatile"});
   acquires = order && *order <= 1;
-  if (order == 1 || order == 2) fence(instruction.code);
+  if (releases) fence(instruction.code);
   return order.has_value();
 }
 
@@ -219,6 +238,8 @@ void add_loads(Decoders& decoders) {
   decoders["ld"] = decoders["ldu"] = decode_load;
   decoders["st"] = decode_store;
   decoders["cp"] = decode_asynchronous_copy;
+  decoders["discard"] = decoders["applypriority"] = decode_cache_advice;
+  decoders["createpolicy"] = decode_cache_policy;
   decoders["prefetch"] = decoders["prefetchu"] = decode_prefetch;
 }
 

@@ -146,8 +146,13 @@ void decode_active_mask(Instruction& instruction) {
   instruction.write(0, mask);
 }
 
+/// Of all warp operations, only __syncwarp() promises to order accesses to memory.
+void order_accesses(Warp& warp, const Exchange&, LaneMask lanes) {
+  if (warp.block->races) warp.block->races->synchronise_lanes(warp.number, lanes);
+}
+
 void decode_barrier(Instruction& instruction) {
-  if (instruction.take("warp")) return meet_in_warp(instruction, 0, [](Warp&, const Exchange&, LaneMask) {});
+  if (instruction.take("warp")) return meet_in_warp(instruction, 0, order_accesses);
   Builder& code = instruction.code;
   const Exchange& exchange = exchange_of(instruction);
   instruction.ignore({"cta", "aligned"});

@@ -8,7 +8,8 @@
 
 namespace cuglow::ptx::execute {
 
-void BlockRun::join(LaunchState& launch) {
+void BlockRun::join(LaunchState& launch, std::size_t worker) {
+  state_.worker = worker;
   state_.launch = &launch;
   state_.regions.fill({});
   warp_count_ = (launch.block_threads + warp_size - 1) / warp_size;
@@ -20,7 +21,9 @@ void BlockRun::start(std::uint64_t index) {
   state_.index = {static_cast<std::uint32_t>(index % grid[0]),
                   static_cast<std::uint32_t>(index / grid[0] % grid[1]),
                   static_cast<std::uint32_t>(index / grid[0] / grid[1])};
-  state_.shared.assign(launch.shared_end, std::byte{0});
+  // A GPU leaves whatever was there. Zeros would let a kernel that forgets to clear it pass here and fail
+  // there.
+  state_.shared.assign(launch.shared_end, std::byte{0xFF});
   state_.earlier_time = {};
   state_.races.reset();
   if (launch.launch.checks_races) state_.races.emplace(launch.shared_end, warp_count_);

@@ -12,7 +12,7 @@ namespace cuglow::ptx::execute {
 class BlockRun {
  public:
   /// Before the first block of each launch.
-  void join(LaunchState& launch);
+  void join(LaunchState& launch, std::size_t worker);
   /// `index` counts the grid's blocks, with x rising fastest.
   void start(std::uint64_t index);
   /// Runs for a moment, and returns the fault if there is one.

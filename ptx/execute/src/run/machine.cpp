@@ -57,7 +57,10 @@ class DefaultFloatingPoint {
 
 }  // namespace
 
-using Worker = std::array<BlockRun, cooperative_blocks_per_thread>;
+struct Worker {
+  std::size_t number = 0;
+  std::array<BlockRun, cooperative_blocks_per_thread> blocks;
+};
 
 /// Hands out the blocks of one launch. They go in order, because a block may wait for an earlier one's
 /// result.
@@ -70,19 +73,21 @@ class GridRun {
     const DefaultFloatingPoint floating_point;
     const std::size_t at_once = launch_.launch.is_cooperative ? (blocks_ + workers_ - 1) / workers_ : 1;
     std::vector<BlockRun*> running;
-    for (BlockRun& block : std::span{worker}.first(at_once)) {
-      block.join(launch_);
+    for (BlockRun& block : std::span{worker.blocks}.first(at_once)) {
+      block.join(launch_, worker.number);
       if (start_next(block)) running.push_back(&block);
     }
     while (!running.empty() && !has_failed_) {
-      if (stop_.stop_requested()) return cancel("the launch was cancelled");
+      if (stop_.stop_requested()) return give_up(FaultKind::cancelled, "the launch was cancelled");
       std::erase_if(running, [&](BlockRun* block) {
         if (std::optional<LaunchFault> fault = block->advance()) fail(std::move(*fault));
         return !has_failed_ && block->has_ended() && !start_next(*block);
       });
     }
   } catch (const std::exception& error) {
-    cancel(fmt::format("the host could not go on with the launch: {}", error.what()));
+    // A fault of the kernel is no std::exception, so this comes from a container that could not grow.
+    give_up(FaultKind::out_of_memory,
+            fmt::format("the host has no memory for the kernel's stacks or heap ({})", error.what()));
   }
 
   [[nodiscard]] const std::optional<LaunchFault>& fault() const { return fault_; }
@@ -94,8 +99,8 @@ class GridRun {
     return index < blocks_;
   }
 
-  void cancel(std::string reason) {
-    LaunchFault fault{.kind = FaultKind::cancelled};
+  void give_up(FaultKind kind, std::string reason) {
+    LaunchFault fault{.kind = kind};
     fault.message = std::move(reason);
     fail(std::move(fault));
   }
@@ -116,8 +121,10 @@ class GridRun {
 
 struct Machine::State {
   State(unsigned count, std::size_t heap_bytes) : heap(heap_bytes), workers(std::max(count, 1U)) {
-    for (Worker& worker : std::span{workers}.subspan(1))
-      threads.emplace_back([this, own = &worker](const std::stop_token& stop) { serve(*own, stop); });
+    for (std::size_t number = 1; number < workers.size(); ++number) {
+      workers[number].number = number;
+      threads.emplace_back([this, number](const std::stop_token& stop) { serve(workers[number], stop); });
+    }
   }
 
   void serve(Worker& worker, const std::stop_token& stop) {
@@ -178,6 +185,7 @@ std::optional<LaunchFault> Machine::run(const Program& program, const Launch& la
       .resources = resources,
       .heap = state_->heap,
       .serial = ++state_->launches,
+      .workers = state_->workers.size(),
       .block_threads = static_cast<std::uint32_t>(volume_of(launch.block)),
       .shared_end = launch.dynamic_shared_bytes > 0
                         ? kernel.dynamic_shared_start + launch.dynamic_shared_bytes

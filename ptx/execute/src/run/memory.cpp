@@ -87,7 +87,8 @@ class Locator {
       refuse(FaultKind::bad_address, position_beside(own, "shared memory", signed_offset));
     }
     std::byte* const bytes = warp_.block->shared.data() + offset;
-    if (warp_.block->races)
+    // Cooperative groups keep their scratch space in the reserved part, and order it with shuffles alone.
+    if (warp_.block->races && offset >= reserved_shared_bytes)
       check_race(static_cast<std::uint32_t>(offset),
                  written && std::memcmp(bytes, written, access_.size) == 0);
     if (!warp_.block->races) piece = {shared_window + start, launch_.shared_end - start};
@@ -101,13 +102,14 @@ class Locator {
     const auto other = warp_.block->races->touch(own, offset, access_.size, keeps_value);
     if (!other) return;
     const SourcePlace place = launch_.code.source_of(other->place);
+    const std::string file = place.file.empty() ? "PTX" : place.file.substr(place.file.rfind('/') + 1);
     const Extent& size = launch_.launch.block;
     refuse(FaultKind::race,
            fmt::format("which races with the {} at {}:{} by thread ({},{},{}): no barrier lies between them, "
                        "at byte {} of shared memory",
-                       other->writes ? "write" : "read", place.file.empty() ? "PTX" : place.file, place.line,
-                       other->thread % size[0], other->thread / size[0] % size[1],
-                       other->thread / size[0] / size[1], std::int64_t{offset} - reserved_shared_bytes));
+                       other->writes ? "write" : "read", file, place.line, other->thread % size[0],
+                       other->thread / size[0] % size[1], other->thread / size[0] / size[1],
+                       std::int64_t{offset} - reserved_shared_bytes));
   }
 
   [[nodiscard]] std::byte* in_local(std::uint64_t offset) const {
@@ -120,6 +122,9 @@ class Locator {
   }
 
   [[nodiscard]] std::byte* in_global(std::uint64_t at) {
+    if (access_.action != Access::Action::read &&
+        at - window_of(Space::constant, launch_) < launch_.code.constant_bytes)
+      refuse(FaultKind::bad_address, "in constant memory, which is read-only");
     auto* const bytes = reinterpret_cast<std::byte*>(at);
     MemoryRegion& last = warp_.block->regions[step_.number % std::tuple_size_v<RegionCache>];
     const auto is_in = [&](const MemoryRegion& region) {

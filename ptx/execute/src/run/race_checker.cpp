@@ -9,30 +9,56 @@ namespace cuglow::ptx::execute {
 RaceChecker::RaceChecker(std::uint32_t shared_bytes, std::uint32_t warps)
     : bytes_(shared_bytes), clocks_(warps) {}
 
-bool RaceChecker::races(const Touch& earlier, const Touch& later) const {
-  if (earlier.time == 0 || earlier.thread == later.thread || (earlier.is_deliberate && later.is_deliberate))
-    return false;
-  const WarpClock& clock = clocks_[later.thread / warp_size];
-  const std::uint32_t warp = earlier.thread / warp_size;
-  if (earlier.time < clock.warps[warp]) return false;
-  return warp != later.thread / warp_size ||
-         earlier.time >= clock.lanes[later.thread % warp_size][earlier.thread % warp_size];
+LaneMask RaceChecker::racing_lanes(const Record& earlier, const Touch& later) const {
+  const std::uint32_t warp = later.thread / warp_size, lane = later.thread % warp_size;
+  const WarpClock& clock = clocks_[warp];
+  if ((earlier.is_deliberate && later.is_deliberate) || earlier.time < clock.warps[earlier.warp]) return 0;
+  if (earlier.warp != warp) return earlier.lanes;
+  return lanes_where(earlier.lanes, [&](unsigned other) {
+    return other != lane && earlier.time >= clock.lanes[lane][other];
+  });
 }
 
-std::optional<RaceChecker::Touch> RaceChecker::touch(Touch access, std::uint32_t offset, std::uint32_t size,
-                                                     bool keeps_value) {
-  access.time = clocks_[access.thread / warp_size].now;
+void RaceChecker::remember(std::vector<Record>& records, const Touch& access) const {
+  const std::uint32_t warp = access.thread / warp_size;
+  const WarpClock& clock = clocks_[warp];
+  const Record fresh{warp, 1U << access.thread % warp_size, clock.now, access.place, access.is_deliberate};
+  if (!records.empty()) {
+    Record& last = records.back();
+    if (last.warp == warp && last.time == fresh.time && last.place == fresh.place &&
+        last.is_deliberate == fresh.is_deliberate) {
+      last.lanes |= fresh.lanes;
+      return;
+    }
+    // Whatever races with an access also races with each like it that is known to come later. So those
+    // that the same threads have repeated, or that a barrier puts before this one, can be forgotten.
+    for (Record& older : std::span{records}.first(records.size() - 1)) {
+      if (older.warp == last.warp && older.is_deliberate == last.is_deliberate) older.lanes &= ~last.lanes;
+    }
+    std::erase_if(records, [&](const Record& older) {
+      return older.lanes == 0 ||
+             (older.is_deliberate == fresh.is_deliberate && older.time < clock.warps[older.warp]);
+    });
+  }
+  records.push_back(fresh);
+}
+
+std::optional<RaceChecker::Touch> RaceChecker::touch(const Touch& access, std::uint32_t offset,
+                                                     std::uint32_t size, bool keeps_value) {
+  const auto race_in = [&](const std::vector<Record>& records, bool are_writes) -> std::optional<Touch> {
+    for (const Record& earlier : records) {
+      if (keeps_value && are_writes && !earlier.is_deliberate) continue;
+      if (const LaneMask lanes = racing_lanes(earlier, access))
+        return Touch{earlier.warp * warp_size + first_lane(lanes), earlier.place, are_writes,
+                     earlier.is_deliberate};
+    }
+    return std::nullopt;
+  };
   for (History& history : std::span{bytes_}.subspan(offset, size)) {
-    if (!keeps_value && races(history.write, access)) return history.write;
-    if (!access.writes) {
-      if (history.reads[0].thread != access.thread) history.reads[1] = history.reads[0];
-      history.reads[0] = access;
-      continue;
-    }
-    for (const Touch& read : history.reads) {
-      if (races(read, access)) return read;
-    }
-    history.write = access;
+    std::optional<Touch> other = race_in(history.writes, true);
+    if (!other && access.writes) other = race_in(history.reads, false);
+    if (other) return other;
+    remember(access.writes ? history.writes : history.reads, access);
   }
   return std::nullopt;
 }

@@ -19,19 +19,18 @@ class RaceChecker {
     bool writes = false;
     /// Atomic and volatile accesses are meant to meet each other.
     bool is_deliberate = false;
-    /// On its warp's clock. It is 0 for a byte that has not been touched.
-    std::uint32_t time = 0;
   };
 
   RaceChecker(std::uint32_t shared_bytes, std::uint32_t warps);
 
-  /// Returns the earlier access that this one races with. Writing the value that is there does no harm.
-  std::optional<Touch> touch(Touch access, std::uint32_t offset, std::uint32_t size, bool keeps_value);
+  /// Returns an earlier access that this one races with. Threads may all write the same value, so a write
+  /// that `keeps_value` does not race with plain writes.
+  std::optional<Touch> touch(const Touch& access, std::uint32_t offset, std::uint32_t size, bool keeps_value);
 
   void synchronise_lanes(std::uint32_t warp, LaneMask lanes);
   /// The arguments have a bit for each warp. Those that wait learn of all that have arrived.
   void synchronise_warps(std::uint32_t arrived, std::uint32_t waiting);
-  /// A fence publishes what its warp has done, and a fence or a poll learns what others have published.
+  /// A fence publishes what its warp has done, and an atomic or volatile read learns what was published.
   void publish(std::uint32_t warp);
   void learn(std::uint32_t warp);
 
@@ -44,13 +43,23 @@ class RaceChecker {
     /// The same for each lane of this warp, by the lane that asks.
     std::array<Times, warp_size> lanes{};
   };
+  /// The same access by several lanes of a warp.
+  struct Record {
+    std::uint32_t warp = 0;
+    LaneMask lanes = 0;
+    /// On the warp's clock.
+    std::uint32_t time = 0;
+    std::uint32_t place = 0;
+    bool is_deliberate = false;
+  };
+  /// The accesses to a byte that a later one could still race with.
   struct History {
-    Touch write;
-    /// By two different threads, so that a thread which reads and then writes does not hide the other.
-    std::array<Touch, 2> reads;
+    std::vector<Record> writes, reads;
   };
 
-  [[nodiscard]] bool races(const Touch& earlier, const Touch& later) const;
+  /// The lanes of `earlier` whose access is not known to have come before `later`.
+  [[nodiscard]] LaneMask racing_lanes(const Record& earlier, const Touch& later) const;
+  void remember(std::vector<Record>& records, const Touch& access) const;
   /// Ticks the warp's clock, and adds all that it knows to `times`.
   void announce(std::uint32_t warp, Times& times);
   void adopt(std::uint32_t warp, const Times& times);

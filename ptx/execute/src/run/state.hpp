@@ -40,6 +40,8 @@ struct LaunchState {
   Heap& heap;
   /// Tells one launch from the next.
   std::uint64_t serial;
+  /// How many threads the machine has. Kernels see each as a multiprocessor.
+  std::size_t workers;
   std::uint32_t block_threads;
   std::uint32_t shared_end;
   std::uint32_t stack_capacity;
@@ -58,6 +60,8 @@ struct BlockState {
   [[nodiscard]] Clock::duration own_time() const { return earlier_time + (Clock::now() - resumed); }
 
   LaunchState* launch = nullptr;
+  /// Which of the machine's threads runs it.
+  std::size_t worker = 0;
   Extent index{};
   std::vector<std::byte> shared{};
   RegionCache regions{};

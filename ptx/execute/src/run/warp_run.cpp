@@ -135,8 +135,8 @@ class WarpRun {
         if (block.leave == Leave::warp_operation) require_own_lanes(block);
         warp_.waits.push_back({{moved_to(key_, block.next), warp_.active}, &block});
     }
-    for (std::size_t index = 0; index < warp_.waits.size(); ++index) {
-      if (const WarpOperation operation = warp_.waits[index].at->warp_operation) complete(operation);
+    for (const Warp::Wait& wait : warp_.waits) {
+      if (const WarpOperation operation = wait.at->warp_operation) complete(operation);
     }
     std::erase_if(warp_.waits, [](const Warp::Wait& wait) { return wait.then.lanes == 0; });
   }
@@ -168,7 +168,6 @@ class WarpRun {
       waiting &= ~present;
       if (present != (members & warp_.alive)) continue;
       operation(warp_, code_.exchange, present);
-      if (warp_.block->races) warp_.block->races->synchronise_lanes(warp_.number, present);
       for (Warp::Wait& wait : warp_.waits) {
         if ((wait.then.lanes & present) != 0)
           warp_.ready.push_back({wait.then.key, wait.then.lanes & present});

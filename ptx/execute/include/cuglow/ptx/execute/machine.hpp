@@ -47,6 +47,8 @@ struct LaunchFault {
     timeout,
     deadlock,
     race,
+    /// The host had no room for the threads' registers and stacks, or for the heap.
+    out_of_memory,
     /// The caller's stop token asked for it.
     cancelled,
   };
