@@ -38,3 +38,7 @@ set_source_files_properties(src/numbers/vector_ops.cpp PROPERTIES SKIP_UNITY_BUI
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(src/numbers/vector_ops.cpp PROPERTIES COMPILE_OPTIONS -mno-vzeroupper)
 endif()
+# With the checks of UBSan or a fuzzer in every unrolled loop, clang takes over ten minutes for this file.
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
+  set_property(SOURCE src/numbers/vector_ops.cpp APPEND PROPERTY COMPILE_OPTIONS -O2 -fno-sanitize=all -fsanitize=address)
+endif()
