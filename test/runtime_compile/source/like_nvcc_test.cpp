@@ -82,8 +82,12 @@ bool toolkit_holds(const char* header) {
 
 TEST_CASE("a file with host code has nvcc's kernels and results", "[gpu]") {
   check_like_nvcc(GENERATE("host_library.cu", "classes.cu", "overloads.cu", "macros.cu", "scopes.cu",
-                           "templates.cu", "implicit.cu", "c_headers_in_extern.cu", "opengl.cu",
-                           "toolkit.cu"));
+                           "templates.cu", "implicit.cu", "c_headers_in_extern.cu", "toolkit.cu"));
+}
+
+TEST_CASE("a file with GL's headers is as under nvcc", "[gpu]") {
+  SKIP_UNLESS(std::filesystem::exists("/usr/include/epoxy/gl.h"), "needs epoxy's headers");
+  check_like_nvcc("opengl.cu");
 }
 
 TEST_CASE("Thrust in a kernel is as under nvcc", "[gpu]") {
