@@ -100,6 +100,10 @@ int main(int argc, char** argv) try {
     start_global_program(source, head_start);
     std::thread{[] { std::exit(EXIT_SUCCESS); }}.join();
   }
+  if (mode == "build-at-exit") {
+    static const Source late = source;
+    std::atexit([] { say(build(late)); });
+  }
   if (mode == "for-sm_75") {
     const Context gpu = Context::primary();
     LiveProgram{gpu, source, {.compile = {.arch = "sm_75"}}}.wait();

@@ -183,6 +183,13 @@ TEST_CASE("a host can exit in the middle of a build", "[gpu]") {
   CHECK(host.exit_code == 0);
 }
 
+TEST_CASE("once a host has begun to exit, not even its first build starts in its own process") {
+  const Finished host = run({.words = {program("worker-host"), "build-at-exit", data("kernels/tiny.cu")},
+                             .environment = {"CUGLOW_IN_PROCESS=1"}});
+  CHECK(host.exit_code == 0);
+  CHECK_CONTAINS(host.out, "the program is exiting");
+}
+
 TEST_CASE("a killed host leaves no process and no file behind") {
   const Folder folder;
   const Folder temporary;

@@ -23,7 +23,6 @@ struct BackgroundJobs {
   std::mutex mutex;
   std::condition_variable_any changed;
   std::set<std::shared_ptr<BackgroundJob>> running;
-  bool exiting = false;
 };
 
 BackgroundJobs& background_jobs() {
@@ -34,12 +33,14 @@ BackgroundJobs& background_jobs() {
 
 /// The process that has started jobs. A forked child inherits the list of them, but not their threads.
 std::atomic<pid_t> process_with_jobs = 0;
+std::atomic<bool> is_process_exiting = false;
 
 void finish_jobs_for_good() {
+  // Even if there has been no job so far, another thread may be about to start the first.
+  is_process_exiting = true;
   if (process_with_jobs != getpid()) return;
   BackgroundJobs& jobs = background_jobs();
   std::unique_lock lock{jobs.mutex};
-  jobs.exiting = true;
   for (const auto& job : jobs.running) job->abandoned.request_stop();
   jobs.changed.wait(lock, [&] { return jobs.running.empty(); });
 }
@@ -63,7 +64,7 @@ bool run_until_stopped(std::function<void(const std::stop_token&)> work, const s
   process_with_jobs = getpid();
   BackgroundJobs& jobs = background_jobs();
   std::unique_lock lock{jobs.mutex};
-  if (jobs.exiting) return true;
+  if (is_process_exiting) return true;
 
   const auto job = std::make_shared<BackgroundJob>();
   std::thread{[&jobs, job, work = std::move(work)] {
