@@ -6,4 +6,5 @@ cuglow_add_test_suite(guard ON_GPU
     rollback_test.cpp
     sound_test.cpp
   LIBRARIES cuglow_test_host)
+target_include_directories(test-guard PRIVATE ${PROJECT_SOURCE_DIR}/runtime_compile/src)
 cuglow_test_on_cpu(guard "[cpu]")

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "live/stages.hpp"
 #include "rig.hpp"
 #include "support/process.hpp"
 
@@ -150,7 +151,8 @@ TEST_CASE("every specimen assembles with its checks") {
       INFO(specimen.name << (is_draft ? ", as a draft" : ""));
       const Compilation compiled = compiler.compile(specimen.source(), options, optimization);
       REQUIRE(compiled);
-      const ptx::GuardedModule guarded = ptx::guard(ptx::parse(compiled.ptx), {.compact = is_draft});
+      const detail::RewrittenPtx guarded =
+          detail::rewrite_ptx(detail::read_ptx(compiled.ptx), {.guard = GuardOptions{}}, optimization);
       CHECK(assemble(guarded.text, {.optimization = optimization}));
     }
   }
