@@ -205,11 +205,9 @@ void store_lanes(Warp& warp, const Step& step, const Access& access) {
 bool take_ordering(Instruction& instruction, bool& acquires) {
   ignore_cache_modifiers(instruction);
   instruction.ignore({"weak", "cta", "gpu", "sys"});
-  const bool releases = instruction.has("acq_rel") || instruction.has("release");
-  const auto order = instruction.take_any({"acquire", "acq_rel", "release", "relaxed", "volatile"});
-  acquires = order && *order <= 1;
-  if (releases) fence(instruction.code);
-  return order.has_value();
+  acquires = instruction.has("acq_rel") || instruction.has("acquire");
+  if (instruction.has("acq_rel") || instruction.has("release")) fence(instruction.code);
+  return instruction.take_any({"acquire", "acq_rel", "release", "relaxed", "volatile"}).has_value();
 }
 
 Values load(Builder& code, const Access& access, const Type& type, Value address) {
