@@ -31,11 +31,15 @@ std::optional<unsigned> number_in(const char* variable, unsigned least, unsigned
 void start_device() {
   if (state().threads > 0) return;
   state().threads = number_in("CUGLOW_CPU_THREADS", 1, 1024).value_or(usable_cores());
-  watch_for_forks();
+  // The mutex is held across a fork, because no thread in the child could release it otherwise.
+  around_forks([] { state().mutex.lock(); }, [] { state().mutex.unlock(); },
+               [] {
+                 state().is_forked_child = true;
+                 state().mutex.unlock();
+               });
   std::atexit([] {
-    if (is_forked_child()) return;
     const std::scoped_lock lock{state().mutex};
-    state().queue.shut_down();
+    if (!state().is_forked_child) state().queue.shut_down();
   });
 }
 

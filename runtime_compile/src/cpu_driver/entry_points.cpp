@@ -29,9 +29,6 @@ SharedReport& last_failure() {
 }
 
 const detail::CpuReport* last_report() {
-  static constexpr detail::CpuReport in_child{Report::Kind::refusal, CUDA_ERROR_NOT_INITIALIZED, "", 0,
-                                              "this process was forked from one that had started the device"};
-  if (is_forked_child()) return &in_child;
   const std::scoped_lock lock{state().mutex};
   const SharedReport& report = last_failure();
   return report && *report->view().message != '\0' ? &report->view() : nullptr;

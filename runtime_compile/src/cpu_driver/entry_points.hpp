@@ -8,7 +8,6 @@
 #include <type_traits>
 
 #include "cpu_driver/state.hpp"
-#include "cpu_driver/system.hpp"
 
 namespace cuglow::cpu {
 
@@ -18,11 +17,10 @@ CUresult record_failure() noexcept;
 /// Turns a lambda that throws, and expects the state's mutex to be held, into a function of the Driver API.
 template <class Body, class... Parameters>
 CUresult entry_point(Parameters... arguments) {
-  // A forked child lacks the device's threads, and may have a mutex that nobody will release. NVIDIA's driver
-  // gives the same answer.
-  if (is_forked_child()) return CUDA_ERROR_NOT_INITIALIZED;
   try {
     const std::scoped_lock lock{state().mutex};
+    if (state().is_forked_child)
+      refuse(CUDA_ERROR_NOT_INITIALIZED, "this process was forked from one that had started the device");
     if constexpr (std::is_void_v<std::invoke_result_t<Body, Parameters...>>) {
       Body{}(arguments...);
       return CUDA_SUCCESS;

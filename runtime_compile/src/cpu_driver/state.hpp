@@ -83,6 +83,8 @@ struct State {
   unsigned threads = 0;
   std::size_t heap_bytes = std::size_t{8} << 20U;
   bool has_launched = false;
+  /// A forked child inherits all of this, but none of the device's threads.
+  bool is_forked_child = false;
   /// Empty leaves it to the environment.
   std::optional<bool> checks_races;
   /// Only the queue's thread uses it.

@@ -15,8 +15,6 @@
 namespace cuglow::cpu {
 namespace {
 
-bool was_forked = false;
-
 std::size_t page_size() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)); }
 
 std::size_t in_whole_pages(std::size_t bytes) {
@@ -84,11 +82,9 @@ std::string processor_name() {
   return {};
 }
 
-void watch_for_forks() {
-  pthread_atfork(nullptr, nullptr, [] { was_forked = true; });
+void around_forks(void (*before)(), void (*in_parent)(), void (*in_child)()) {
+  pthread_atfork(before, in_parent, in_child);
 }
-
-bool is_forked_child() { return was_forked; }
 
 std::jthread start_quiet_thread(std::function<void(const std::stop_token&)> body) {
   // A thread inherits its signal mask and its floating-point modes, and an engine may flush denormals.

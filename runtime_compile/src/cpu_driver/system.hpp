@@ -31,9 +31,8 @@ unsigned usable_cores();
 /// Empty if the system does not say.
 std::string processor_name();
 
-/// In each child that is forked after this call, is_forked_child() is true.
-void watch_for_forks();
-bool is_forked_child();
+/// From now on, each fork calls `before`, and then one of the others on either side.
+void around_forks(void (*before)(), void (*in_parent)(), void (*in_child)());
 
 /// The thread, and each that it starts, takes none of the host's signals and rounds as IEEE 754 does by
 /// default.
