@@ -34,6 +34,7 @@ cuglow_add_library(ptx
   src/layout.cpp
   src/link/link.cpp
   src/link/separate.cpp
+  src/link/split.cpp
   src/link/words.cpp
   src/module.cpp
   src/opcode.cpp

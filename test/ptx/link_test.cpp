@@ -76,3 +76,28 @@ TEST_CASE("each problem of a link names its symbol and its modules") {
                                        {LinkProblem::Kind::missing, "absent", 1, 1}});
   CHECK(linked.text.empty());
 }
+
+TEST_CASE("splitting gives pieces that an edit elsewhere leaves as they are") {
+  const auto function = [](const std::string& name, int ordinal, int line, const std::string& callee) {
+    std::string text = ".func " + name + "() {\n.local .b8 __local_depot" + std::to_string(ordinal) +
+                       "[4];\n.reg .b32 %r;\n";
+    const std::string label = "$L__BB" + std::to_string(ordinal) + "_1";
+    text += ".loc 1 " + std::to_string(line) + " 1\n" + label + ":\n@%p bra " + label + ";\n";
+    for (int count = 0; count < 200; ++count) text += "ld.global.u32 %r, [table+4];\n";
+    return text + "call " + callee + "; // callseq " + std::to_string(ordinal) + "\n}\n";
+  };
+  const std::string head =
+      ".version 8.0\n.target sm_75\n.address_size 64\n.extern .func outside();\n"
+      ".global .align 4 .b8 table[] = {1, 2, 3, 4, 5, 6, 7, 8};\n";
+  const std::vector<std::string> before = split(parse(head + function("kept", 0, 10, "outside")));
+  const std::vector<std::string> after =
+      split(parse(head + function("added", 0, 10, "outside") + function("kept", 1, 20, "outside")));
+  REQUIRE(before.size() == 2);
+  CHECK(std::vector(after.begin() + 1, after.end()) == before);
+  CHECK_CONTAINS(before.front(),
+                 ".extern .func outside();\n.extern .global .align 4 .b8 table[8];\n.visible .func kept()");
+  CHECK_CONTAINS(before.back(), ".visible .global .align 4 .b8 table[] = {1, 2");
+
+  CHECK(split(parse(head + function("kept", 0, 10, "outside") + ".func other();\n.alias other, kept;"))
+            .empty());
+}

@@ -21,6 +21,22 @@ bool eventually(Condition condition) {
   return true;
 }
 
+/// While it lives, programs plan their builds for this many cores.
+class AssumedCores {
+ public:
+  explicit AssumedCores(unsigned cores) {
+    WorkerOptions options = before_;
+    options.cores = cores;
+    set_worker_options(options);
+  }
+  AssumedCores(const AssumedCores&) = delete;
+  AssumedCores& operator=(const AssumedCores&) = delete;
+  ~AssumedCores() { set_worker_options(before_); }
+
+ private:
+  WorkerOptions before_ = worker_options();
+};
+
 /// Polls as a frame loop would.
 inline Reload next_news(LiveProgram& program) {
   std::optional<Reload> news;

@@ -1,10 +1,13 @@
 add_executable(cuglow-bench
   bench.cpp
+  busy_editor.cpp
   child.cpp
   conversions.cpp
+  frame_budget.cpp
   frames.cpp
   guard.cpp
   images.cpp
+  large_projects.cpp
   launches.cpp
   main.cpp
   picture.cpp
@@ -12,6 +15,7 @@ add_executable(cuglow-bench
   reload.cpp
   report.cpp
   run.cpp
+  session.cpp
   smoothness.cpp
   texture.cpp
   video.cpp)
@@ -20,4 +24,4 @@ target_link_libraries(cuglow-bench PRIVATE
 add_dependencies(cuglow-bench cuglow)
 cuglow_embed(cuglow-bench kernels HEADER kernels.hpp BASE ../../test/support/data/kernels
   FILES blur.cu heavy_headers.cu raymarcher.cu tiny.cu)
-cuglow_embed(cuglow-bench video_filter HEADER video_filter.hpp BASE ../scenes FILES video_filter.cu)
+cuglow_embed(cuglow-bench scenes HEADER scenes.hpp BASE ../scenes FILES default.cu video_filter.cu)

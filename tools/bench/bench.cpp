@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <cuglow/assembler.hpp>
 #include <kernels.hpp>
+#include <scenes.hpp>
 
 #include <algorithm>
 #include <cstdlib>
@@ -52,6 +53,9 @@ void Bench::add(Table table) { print(tables_.emplace_back(std::move(table))); }
 
 std::string sample_kernel(std::string_view name) {
   for (const auto& [path, text] : embedded::kernels) {
+    if (path == name) return std::string{text};
+  }
+  for (const auto& [path, text] : embedded::scenes) {
     if (path == name) return std::string{text};
   }
   throw std::logic_error{fmt::format("no sample kernel {}", name)};

@@ -38,6 +38,8 @@ class Bench {
   const tools::HeadlessGl gl;
   const Context gpu = Context::for_current_gl();
   const Stream stream{gpu};
+  /// How many edits a reload's time is the median of.
+  std::size_t edits = 9;
 
  private:
   ContextScope current_{gpu};
@@ -45,7 +47,7 @@ class Bench {
   std::vector<Table> tables_;
 };
 
-/// The text of "tiny.cu", "raymarcher.cu", "heavy_headers.cu" or "blur.cu".
+/// The text of one of the kernels or scenes that are built into this program, such as "tiny.cu".
 std::string sample_kernel(std::string_view name);
 
 /// A wrong output ends the run: no figure stands without its check.
@@ -67,6 +69,9 @@ void reload_tiny(Bench& bench);
 void reload_raymarcher(Bench& bench);
 void reload_headers(Bench& bench);
 void reload_mixed(Bench& bench);
+void large_projects(Bench& bench);
+void busy_editor(Bench& bench);
+void frame_budget(Bench& bench);
 void smoothness(Bench& bench);
 void guard(Bench& bench);
 void video(Bench& bench);

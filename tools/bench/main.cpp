@@ -32,6 +32,9 @@ int run(int argc, char** argv) {
       {"reload-raymarcher", reload_raymarcher},
       {"reload-headers", reload_headers},
       {"reload-mixed", reload_mixed},
+      {"large-projects", large_projects},
+      {"busy-editor", busy_editor},
+      {"frame-budget", frame_budget},
       {"smoothness", smoothness},
       {"guard", guard},
       {"video", video},
@@ -45,6 +48,8 @@ int run(int argc, char** argv) {
   std::string json_path;
   app.add_option("groups", chosen, "Run only these")->check(CLI::IsMember(groups));
   app.add_option("--json", json_path, "Also write the figures to this file");
+  std::optional<std::size_t> edits;
+  app.add_option("--edits", edits, "How many edits each reload is timed with; 9")->check(CLI::PositiveNumber);
   std::string second_start, unguarded, unchanged;
   app.add_option("--second-start", second_start)->group("");
   app.add_option("--unguarded", unguarded)->group("");
@@ -67,6 +72,7 @@ int run(int argc, char** argv) {
 
   driver();
   Bench bench;
+  bench.edits = edits.value_or(bench.edits);
   const Machine machine = describe(bench);
   print(machine);
   for (const auto& [name, group] : groups) {

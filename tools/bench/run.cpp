@@ -5,12 +5,10 @@
 #include <cuglow/live_program.hpp>
 
 #include <fstream>
-#include <random>
 #include <thread>
 
-#include "bench.hpp"
 #include "child.hpp"
-#include "picture.hpp"
+#include "session.hpp"
 
 namespace cuglow::bench {
 namespace {
@@ -86,22 +84,19 @@ double time_saves(const Stream& stream, const ContextRef& gpu, const std::filesy
                   const std::function<void(DeviceSpan<Pixel>)>& draw) {
   const DeviceBuffer<Pixel> pixel{gpu, 1};
   draw(pixel);
-  std::random_device random;
   std::vector<double> times;
-  for (unsigned alpha = 1; alpha <= 7; ++alpha) {
-    std::string text = sample_kernel("raymarcher.cu");
-    text.replace(text.rfind("255"), 3, std::to_string(alpha));
-    text.replace(text.find("200.0f"), 6, fmt::format("200.{:04}f", random() % 10'000));
-    // Each save finds the optimised build of the one before it finished.
-    const auto rested = Clock::now() + std::chrono::milliseconds{alpha == 1 ? 2500 : 1300};
+  for (int form = 1; form <= 7; ++form) {
+    const Edit edit{Subject{"raymarcher.cu"}, form};
+    // Each save finds the program idle.
+    const auto rested = Clock::now() + std::chrono::milliseconds{form == 1 ? 3500 : 2000};
     while (Clock::now() < rested) draw(pixel), stream.synchronize();
 
     const auto start = Clock::now();
-    overwrite(file, text);
+    overwrite(file, edit.text);
     do {
       verify(Clock::now() < start + std::chrono::minutes{1}, "no reload");
       draw(pixel);
-    } while (to_vector(stream, pixel).front() >> 24U != alpha);
+    } while (static_cast<int>(to_vector(stream, pixel).front() >> 24U) != edit.alpha);
     times.push_back(Milliseconds{Clock::now() - start}.count());
   }
   return median(times);

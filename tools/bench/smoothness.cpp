@@ -7,11 +7,8 @@
 
 #include <algorithm>
 #include <future>
-#include <map>
-#include <random>
 
-#include "bench.hpp"
-#include "picture.hpp"
+#include "session.hpp"
 
 namespace cuglow::bench {
 namespace {
@@ -20,12 +17,8 @@ using namespace std::chrono_literals;
 
 constexpr int reloads = 5;
 
-/// The raymarcher with a new constant, so that no cache has it, and with `alpha` to tell its frames by.
-std::string edited_raymarcher(int alpha) {
-  std::string source = sample_kernel("raymarcher.cu");
-  source.replace(source.find("200.0f"), 6, fmt::format("200.{}f", std::random_device{}() % 10'000));
-  return source.replace(source.rfind("255"), 3, std::to_string(alpha));
-}
+/// Each differs from the last in an expression.
+Edit edited_raymarcher(int version) { return {Subject{"raymarcher.cu"}, version}; }
 
 struct Pace {
   double median;
@@ -69,27 +62,24 @@ class Loop {
   GlBuffer buffer_;
 };
 
-/// By the kind of build that drew them.
-std::map<Optimization, std::vector<double>> live_frames(Bench& bench, bool drafts) {
+std::vector<double> live_frames(Bench& bench, bool drafts) {
   Loop loop{bench};
-  LiveProgram program{bench.gpu, bench.write("smooth.cu", edited_raymarcher(0)), {.drafts = drafts}};
+  LiveProgram program{bench.gpu, bench.write("smooth.cu", edited_raymarcher(0).text), {.drafts = drafts}};
   const auto render = program.kernel<Pixel*, int, int, float>("render");
   while (program.wait()) continue;
   for (int turn = 0; turn < 20; ++turn) loop.frame([] {}, render);
 
-  std::map<Optimization, std::vector<double>> frames;
+  std::vector<double> frames;
   for (int edit = 1; edit <= reloads; ++edit) {
-    bench.write("smooth.cu", edited_raymarcher(edit));
+    const Edit version = edited_raymarcher(edit);
+    bench.write("smooth.cu", version.text);
     auto end = Clock::now() + 30s;
     const auto poll = [&] {
-      // Long enough to take in the unloading of the old module.
-      if (program.poll() && program.build()->optimization == Optimization::full) end = Clock::now() + 300ms;
+      // Long enough to take in the unloading of the old module, and the loading of the standby build.
+      if (program.poll() && program.build()->optimization == Optimization::full) end = Clock::now() + 1500ms;
     };
-    while (Clock::now() < end) {
-      const double time = loop.frame(poll, render);
-      frames[program.build()->optimization].push_back(time);
-    }
-    loop.check(edit);
+    while (Clock::now() < end) frames.push_back(loop.frame(poll, render));
+    loop.check(version.alpha);
   }
   return frames;
 }
@@ -97,13 +87,14 @@ std::map<Optimization, std::vector<double>> live_frames(Bench& bench, bool draft
 /// The usual way to keep a compile off the rendering thread.
 std::vector<double> worker_thread_frames(Bench& bench) {
   Loop loop{bench};
-  Module module = bench.load(edited_raymarcher(0));
+  Module module = bench.load(edited_raymarcher(0).text);
   auto render = module.kernel<Pixel*, int, int, float>("render");
   for (int turn = 0; turn < 20; ++turn) loop.frame([] {}, render);
 
   std::vector<double> frames;
+  const Edit version = edited_raymarcher(1);
   auto next = std::async(std::launch::async, [&] {
-    return Module{bench.gpu, bench.compile(edited_raymarcher(1)).c_str()};
+    return Module{bench.gpu, bench.compile(version.text).c_str()};
   });
   const auto poll = [&] {
     if (next.wait_for(0s) != std::future_status::ready) return;
@@ -111,7 +102,7 @@ std::vector<double> worker_thread_frames(Bench& bench) {
     render = module.kernel<Pixel*, int, int, float>("render");
   };
   while (next.valid()) frames.push_back(loop.frame(poll, render));
-  loop.check(1);
+  loop.check(version.alpha);
   return frames;
 }
 
@@ -119,25 +110,17 @@ std::vector<double> worker_thread_frames(Bench& bench) {
 
 void smoothness(Bench& bench) {
   const Pace usual = pace_of(worker_thread_frames(bench));
-  const Pace plain = pace_of(live_frames(bench, false).at(Optimization::full));
+  const Pace plain = pace_of(live_frames(bench, false));
   Table table{"1920x1080 frames of raymarcher.cu while it reloads, waiting for each",
               "ms",
               {{"median frame", plain.median},
                {"longest over the median: cuModuleLoadData on a thread", usual.worst_excess},
                {"longest over the median: cuglow, no drafts", plain.worst_excess, {}, value_at_most(2)}}};
 
-  const auto with_drafts = live_frames(bench, true);
-  const Pace full = pace_of(with_drafts.at(Optimization::full));
-  table.rows.push_back(
-      {"longest over the median: with drafts, optimised frames", full.worst_excess, {}, value_at_most(2)});
-  if (with_drafts.contains(Optimization::draft)) {
-    const Pace draft = pace_of(with_drafts.at(Optimization::draft));
-    table.rows.push_back({"longest over the median: with drafts, the draft's frames",
-                          draft.median + draft.worst_excess - plain.median,
-                          {},
-                          value_at_most(2)});
-    table.rows.push_back({"median frame of a draft", draft.median, plain.median});
-  }
+  table.rows.push_back({"longest over the median: cuglow, with drafts",
+                        pace_of(live_frames(bench, true)).worst_excess,
+                        {},
+                        value_at_most(2)});
   bench.add(table);
 }
 

@@ -1,8 +1,6 @@
 // A video through the viewer's own frame code, beside FFmpeg decoding it on NVDEC and doing nothing else.
 #include <epoxy/gl.h>
 
-#include <video_filter.hpp>
-
 #include <fstream>
 #include <sstream>
 
@@ -117,7 +115,7 @@ double through_the_viewer(viewer::Stage& stage, GLuint framebuffer) {
 
 void video(Bench& bench) {
   const std::filesystem::path clip = write_clip(bench);
-  viewer::Stage stage{{.scene = bench.write("filter.cu", embedded::video_filter[0].second), .input = clip}};
+  viewer::Stage stage{{.scene = bench.write("filter.cu", sample_kernel("video_filter.cu")), .input = clip}};
   verify(stage.scene().wait().value_or(Reload{}).swapped(), "the filter's build");
 
   GLuint framebuffer = 0, target = 0;

@@ -107,6 +107,9 @@ void declare_device(CLI::App& command, Options& options, const std::string& usua
 void declare_live(CLI::App& command, Options& options, tools::CompileFlags& flags) {
   declare_shared(command, options, flags);
   declare_device(command, options, "auto");
+  add_optional(command, "--frame-budget", options.frame_budget_ms, "How long a draft's frame may take; 16.7")
+      ->check(within(0.001, 1e9))
+      ->type_name("MS");
   command.add_flag("--full-resolution", options.full_resolution,
                    "On the CPU, draw every pixel of the window however slow that is");
   command.add_flag_callback(

@@ -28,6 +28,7 @@ struct Options {
   std::optional<std::array<float, 3>> camera{};
   bool guard = true;
   std::optional<double> time_budget{};
+  std::optional<double> frame_budget_ms{};
   std::optional<Size> size{};
   std::string input{};
   bool nvdec = true;

@@ -23,6 +23,8 @@ struct AssembleOptions {
   /// For each thread; 0 leaves it to the assembler.
   int max_registers = 0;
   bool use_cache = true;
+  /// The assembler's -O level for a draft. At 1, inlined PTX runs about as fast as in a full build.
+  int draft_level = 0;
 };
 
 /// What the assembler reports of a kernel, or of a function that was not inlined.

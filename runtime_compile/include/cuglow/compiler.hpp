@@ -177,10 +177,15 @@ struct WorkerOptions {
   Milliseconds time_limit = std::chrono::minutes{2};
   /// The resident bytes of one worker.
   std::size_t memory_limit = std::size_t{4} << 30U;
+  /// How many cores the machine is taken to have, of which builds leave some to the host. With six or more,
+  /// an edit's drafts and its optimised build are made side by side. 0 means all that this process may run
+  /// on.
+  unsigned cores = 0;
 };
 
-/// Until they are set, these are the defaults as changed by CUGLOW_IN_PROCESS, CUGLOW_COMPILE_SECONDS and
-/// CUGLOW_COMPILE_MB. Throws Error{invalid_argument} if one of those is not a number. Any thread.
+/// Until they are set, these are the defaults as changed by CUGLOW_IN_PROCESS, CUGLOW_COMPILE_SECONDS,
+/// CUGLOW_COMPILE_MB and CUGLOW_COMPILE_CORES. Throws Error{invalid_argument} if one of those is not a
+/// number. Any thread.
 [[nodiscard]] WorkerOptions worker_options();
 /// Holds for the jobs that start afterwards. Any thread.
 void set_worker_options(const WorkerOptions& options);

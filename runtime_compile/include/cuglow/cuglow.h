@@ -274,6 +274,8 @@ typedef struct cuglow_program_options {
   cuglow_changed_layout changed_layout;
   /* The paths of further .cu or .ptx files of the same program, as with nvcc -rdc=true. A list, as above. */
   const char* const* link;
+  /* The GPU time that a draft's launches may take between two polls. Zero means 16.7. */
+  double frame_budget_ms;
 } cuglow_program_options;
 
 typedef enum cuglow_severity { CUGLOW_NOTE, CUGLOW_WARNING, CUGLOW_ERROR } cuglow_severity;
@@ -291,6 +293,13 @@ typedef enum cuglow_recovery {
   CUGLOW_SUPERSEDED,
   CUGLOW_NO_RECOVERY
 } cuglow_recovery;
+
+typedef enum cuglow_draft_kind {
+  CUGLOW_NO_DRAFT,
+  CUGLOW_DRAFT_NUMBERS,
+  CUGLOW_DRAFT_UNOPTIMISED,
+  CUGLOW_DRAFT_LIGHT
+} cuglow_draft_kind;
 
 typedef struct cuglow_diagnostic {
   cuglow_severity severity;
@@ -333,6 +342,7 @@ typedef struct cuglow_news {
   size_t layout_change_count;
   /* That part of the edit takes effect when the host program is rebuilt. */
   bool host_code_changed;
+  cuglow_draft_kind draft_kind;
 } cuglow_news;
 
 /* These mirror the types in <cuglow/ptx/reflection.hpp>. */
@@ -398,6 +408,8 @@ void cuglow_program_destroy(cuglow_program* program);
 /* `*news` is null if there is none, and otherwise valid until the next poll or wait. Polling never waits. */
 cuglow_status cuglow_program_poll(cuglow_program* program, const cuglow_news** news);
 cuglow_status cuglow_program_wait(cuglow_program* program, const cuglow_news** news);
+/* Waits for the builds under way, and for the work that makes the next edit quick. It swaps nothing in. */
+cuglow_status cuglow_program_warm_up(cuglow_program* program);
 /* `*build` is null if none is running, and otherwise valid until this is called again. */
 cuglow_status cuglow_program_build(cuglow_program* program, const cuglow_build** build);
 

@@ -6,11 +6,12 @@
 #include <memory>
 #include <span>
 #include <stop_token>
+#include <vector>
 
 namespace cuglow {
 
 namespace detail {
-class FolderEvents;
+class WatchedFiles;
 }
 
 struct WatchOptions {
@@ -32,10 +33,12 @@ class FileWatcher {
   /// Blocks until the disk differs from one of `files`, such as a Compilation's inputs. Returns false if it
   /// was stopped first. A file that vanishes or empties, as in the middle of a save, gets a moment to return.
   bool wait_for_change(std::span<const InputFile> files, const std::stop_token& stop = {});
+  /// The files of the last wait_for_change(), as it saw them when it returned true. It reads nothing.
+  [[nodiscard]] std::vector<InputFile> last_seen() const;
 
  private:
   WatchOptions options_;
-  std::unique_ptr<detail::FolderEvents> events_;
+  std::unique_ptr<detail::WatchedFiles> files_;
 };
 
 }  // namespace cuglow

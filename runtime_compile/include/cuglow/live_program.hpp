@@ -60,7 +60,7 @@ enum class ChangedLayout {
 struct LiveOptions {
   /// An empty arch means the device's.
   CompileOptions compile{};
-  /// Where it is much quicker, swap in an unoptimised build first.
+  /// Show each edit through a quicker build, or a changed number through none, before its optimised build.
   bool drafts = true;
   /// Without it, only reload() and the setters start a build.
   std::optional<WatchOptions> watch = WatchOptions{};
@@ -74,6 +74,9 @@ struct LiveOptions {
   /// variables lie in global memory.
   bool placeable_variables = false;
   ChangedLayout changed_layout = ChangedLayout::report;
+  /// The GPU time that the program's launches between two polls may take. A draft that would exceed it is
+  /// passed over for a faster one, which comes later. Infinity always picks the earliest.
+  Milliseconds frame_budget{16.7};
 };
 
 /// What a build is made of.
@@ -88,6 +91,7 @@ struct BuildInfo {
   std::vector<InputFile> inputs{};
   /// The C++ types of its parameters and variables. Null under ChangedLayout::ignore, or if none were found.
   std::shared_ptr<const ptx::Reflection> types{};
+  DraftKind draft = DraftKind::none;
 };
 
 /// What happens to a build that lacks a kernel or a variable, or has it with other types.
@@ -102,8 +106,9 @@ enum class Need {
 /// and load; poll() swaps. One thread at a time may use a program and its kernels.
 class LiveProgram {
  public:
-  /// Starts the first build and does not wait for it. Throws no_compiler or unsupported_device. Whatever is
-  /// wrong with the source, a missing file included, is news for poll().
+  /// Starts the first build and does not wait for it. Throws no_compiler, unsupported_device or, for an
+  /// option out of range, invalid_argument. Whatever is wrong with the source, a missing file included, is
+  /// news for poll().
   LiveProgram(const ContextRef& context, Source source, LiveOptions options = {});
   LiveProgram(const ContextRef& context, const std::filesystem::path& file, LiveOptions options = {});
   /// The moved-from program throws invalid_argument.
@@ -131,6 +136,10 @@ class LiveProgram {
   /// As poll(), after waiting for the builds under way and swapping in the optimised one. It does not wait
   /// for launches: once their stream is synchronised, both this and poll() report a fault of theirs first.
   std::optional<Reload> wait();
+  /// Waits for the builds under way, and then for the work that makes the next edit quick, such as the build
+  /// that takes changed numbers without a compile. A program that watches its files, or has been edited, does
+  /// that work by itself when it is idle. It swaps nothing in.
+  void warm_up();
   /// The running build, or null. Valid until the next poll().
   [[nodiscard]] const BuildInfo* build() const noexcept;
   /// Keeps the running build loaded, for a graph that captured its launches, until the result or the program

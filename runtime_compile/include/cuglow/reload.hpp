@@ -37,6 +37,18 @@ struct LayoutChange {
   bool operator==(const LayoutChange&) const = default;
 };
 
+/// Which shortcut a build took. Every draft is followed by the optimised build of the same source.
+enum class DraftKind {
+  /// It is the optimised build.
+  none,
+  /// Nothing was compiled. It is optimised code that reads the source's numbers from a table.
+  numbers,
+  /// The quickest to compile, and it can run fifteen times more slowly.
+  unoptimised,
+  /// Lightly optimised. It usually runs at full speed.
+  light,
+};
+
 struct ReloadTimes {
   /// With reading the files and looking in the cache.
   Milliseconds compile{};
@@ -85,7 +97,8 @@ struct Reload {
 
   // The rest describes a swap.
   Optimization optimization = Optimization::full;
-  /// The source is unchanged: the optimised build has taken over from its draft.
+  /// The source is unchanged: a better build has taken over from its draft. `optimization` says whether it
+  /// is the last.
   bool replaces_draft = false;
   /// Nothing had to be compiled.
   bool from_cache = false;
@@ -100,6 +113,11 @@ struct Reload {
   /// The host code in the source differs from that of the last edit which compiled. cuglow reloads device
   /// code only, so that part of the edit takes effect when the host program is rebuilt.
   bool host_code_changed = false;
+
+  /// For a swap, and after going back.
+  DraftKind draft = DraftKind::none;
+  /// With `replaces_draft`: how many of the diagnostics, counted from the last, its drafts did not report.
+  std::size_t new_diagnostics = 0;
 
   [[nodiscard]] bool swapped() const noexcept { return outcome == Outcome::swapped; }
   [[nodiscard]] bool faulted() const noexcept { return outcome == Outcome::faulted; }

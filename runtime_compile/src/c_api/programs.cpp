@@ -8,6 +8,10 @@ using namespace cuglow::c_api;
 
 namespace {
 
+CUGLOW_SAME_VALUE(CUGLOW_NO_DRAFT, DraftKind::none);
+CUGLOW_SAME_VALUE(CUGLOW_DRAFT_NUMBERS, DraftKind::numbers);
+CUGLOW_SAME_VALUE(CUGLOW_DRAFT_UNOPTIMISED, DraftKind::unoptimised);
+CUGLOW_SAME_VALUE(CUGLOW_DRAFT_LIGHT, DraftKind::light);
 CUGLOW_SAME_VALUE(CUGLOW_ERROR, Severity::error);
 CUGLOW_SAME_VALUE(CUGLOW_INTERRUPTED, Reload::Outcome::interrupted);
 CUGLOW_SAME_VALUE(CUGLOW_UNCHANGED, Reload::Outcome::unchanged);
@@ -59,6 +63,7 @@ LiveOptions live_options(const cuglow_program_options& given) {
     if (given.guard_time_budget_ms > 0) guard.time_budget = Milliseconds{given.guard_time_budget_ms};
   }
   options.changed_layout = same_value(given.changed_layout, ChangedLayout::ignore, "changed_layout");
+  if (given.frame_budget_ms != 0) options.frame_budget = Milliseconds{given.frame_budget_ms};
   if (given.on_news) options.on_news = [call = given.on_news, user = given.user] { call(user); };
   if (given.check) {
     options.check = [call = given.check, user = given.user](const ptx::Module& module) {
@@ -118,7 +123,8 @@ News::News(Reload reported)
           .rolled_back_range_count = rolled_back_ranges.size(),
           .layout_changes = layout_changes.data(),
           .layout_change_count = layout_changes.size(),
-          .host_code_changed = reload.host_code_changed};
+          .host_code_changed = reload.host_code_changed,
+          .draft_kind = static_cast<cuglow_draft_kind>(reload.draft)};
 }
 
 Build::Build(const BuildInfo& info) : ptx(ptx::print(info.ptx)), types(info.types) {
@@ -156,6 +162,10 @@ cuglow_status cuglow_program_poll(cuglow_program* program, const cuglow_news** n
 
 cuglow_status cuglow_program_wait(cuglow_program* program, const cuglow_news** news) {
   return hand_over(program, news, &LiveProgram::wait);
+}
+
+cuglow_status cuglow_program_warm_up(cuglow_program* program) {
+  return guarded([&] { CUGLOW_GIVEN(program)->object.warm_up(); });
 }
 
 cuglow_status cuglow_program_build(cuglow_program* program, const cuglow_build** build) {

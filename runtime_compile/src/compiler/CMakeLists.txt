@@ -15,6 +15,7 @@ target_sources(cuglow_runtime_compile PRIVATE
   minimal.cpp
   nvrtc_call.cpp
   options.cpp
+  piecewise.cpp
   plain_compiler.cpp
   precompiled.cpp
   prelude.cpp

@@ -36,12 +36,6 @@ Assembly to_assembly(AssemblerOutput output, std::string_view ptx, const Assembl
   return assembly;
 }
 
-bool nvrtc_knows(const std::string& arch) {
-  const Nvrtc* api = find_nvrtc();
-  return api && std::binary_search(api->info.archs.begin(), api->info.archs.end(),
-                                   leading_number<int>(after(arch, "sm_")));
-}
-
 /// Whether a newer assembler might succeed.
 bool is_out_of_date(const Assembly& assembly) {
   return std::any_of(assembly.diagnostics.begin(), assembly.diagnostics.end(),
@@ -128,7 +122,7 @@ ContentHash key_of(std::string_view ptx, const AssembleOptions& options) {
     record(linker->identity);
   }
   return record(record_version, ContentHash::of(ptx), options.arch, options.optimization, options.name,
-                options.line_info, options.max_registers)
+                options.line_info, options.max_registers, options.draft_level)
       .hash();
 }
 
@@ -150,7 +144,7 @@ Assembly assemble(std::string_view ptx, const AssembleOptions& options, const st
     return failure("", fmt::format("\"{}\" is not an architecture such as sm_90", options.arch));
   }
   const ContentHash key = key_of(ptx, options);
-  const Keep keep = keep_for(options.optimization);
+  const Keep keep = keep_for(tier_of(options.optimization));
   std::optional<Assembly> assembly = options.use_cache ? find_in_cache<Assembly>(key, keep) : std::nullopt;
   if (assembly) {
     assembly->from_cache = true;

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <cuglow/driver.hpp>
 
+#include <algorithm>
 #include <memory>
-#include <thread>
 
 #include "nvrtc_call.hpp"
 #include "options.hpp"
@@ -27,7 +27,8 @@ int register_limit(const AssembleOptions& options) {
 /// NVRTC and nvJitLink spell these alike.
 std::vector<std::string> common_options(std::string_view ptx, const AssembleOptions& options) {
   std::vector<std::string> words{"-arch=" + options.arch, "-Xptxas=-v"};
-  if (options.optimization == Optimization::draft) words.emplace_back("-Xptxas=-O0");
+  if (options.optimization == Optimization::draft)
+    words.push_back(fmt::format("-Xptxas=-O{}", options.draft_level));
   // A draft is not what runs at rest, and an option such as -O3 would clash with its own.
   for (const std::string& option :
        assembler_options_in(options.optimization == Optimization::full ? ptx : ""))
@@ -61,6 +62,12 @@ void* as_option(Value value) {
 
 }  // namespace
 
+bool nvrtc_knows(const std::string& arch) {
+  const Nvrtc* api = find_nvrtc();
+  return api && std::binary_search(api->info.archs.begin(), api->info.archs.end(),
+                                   leading_number<int>(after(arch, "sm_")));
+}
+
 AssemblerOutput assemble_in_nvrtc(const std::string& ptx, const AssembleOptions& options,
                                   const std::stop_token& stop) {
   // NVRTC takes no PTX, but hands options on to its ptxas, and one of those carries a further input. So an
@@ -79,12 +86,25 @@ AssemblerOutput assemble_in_jit_link(const std::string& ptx, const AssembleOptio
   words.emplace_back("-verbose");
   // Little is inlined in a draft, so it has many functions to share out. Half of the cores are left to the
   // host.
-  const unsigned threads = std::min(max_draft_threads, std::thread::hardware_concurrency() / 2);
+  const unsigned threads = std::min(max_draft_threads, usable_cores() / 2);
   if (options.optimization == Optimization::draft && threads > 1 && compiler &&
       compiler->info.supports_drafts) {
     words.push_back(fmt::format("-Xptxas=--split-compile={}", threads));
   }
   return from_job(dispatch(jit_link()->files(), {.text = ptx, .options = std::move(words)}, stop));
+}
+
+AssemblerOutput assemble_object(const std::string& ptx, const AssembleOptions& options,
+                                const std::stop_token& stop) {
+  std::vector<std::string> words = common_options(ptx, options);
+  words.insert(words.end(), {"-verbose", "-r"});
+  return from_job(dispatch(jit_link()->files(), {.text = ptx, .options = std::move(words)}, stop));
+}
+
+AssemblerOutput link_objects(std::vector<std::string> objects, const std::string& arch,
+                             const std::stop_token& stop) {
+  return from_job(
+      dispatch(jit_link()->files(), {.options = {"-arch=" + arch}, .objects = std::move(objects)}, stop));
 }
 
 AssemblerOutput assemble_in_driver(const std::string& ptx, const AssembleOptions& options) {

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "record.hpp"
+#include "tier.hpp"
 
 namespace cuglow::compiler {
 
@@ -18,9 +19,7 @@ std::optional<std::string> find_cached_bytes(const ContentHash& key, Keep keep);
 void cache_bytes(const ContentHash& key, const std::string& bytes, Keep keep);
 
 /// A draft is soon replaced, so it is not worth a write to disk.
-inline Keep keep_for(Optimization optimization) {
-  return optimization == Optimization::full ? Keep::on_disk_too : Keep::in_memory;
-}
+inline Keep keep_for(Tier tier) { return tier == Tier::full ? Keep::on_disk_too : Keep::in_memory; }
 
 template <class T>
 std::optional<T> find_in_cache(const ContentHash& key, Keep keep) {

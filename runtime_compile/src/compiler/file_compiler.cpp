@@ -41,8 +41,7 @@ Compiled FileCompiler::compile(const Task& task) {
 
 Compiled FileCompiler::compile_as_it_is(const Task& task, bool was_mixed) {
   Stopwatch stopwatch;
-  const auto request =
-      std::make_shared<Request>(task.source, task.text, task.options, task.optimization, task.files);
+  const auto request = std::make_shared<Request>(task.source, task.text, task.options, task.tier, task.files);
   const Milliseconds read_time = stopwatch.lap();
   const PlainCompiler::Opening opening = plain_.open(request);
   Compiled plain{opening.result};
@@ -81,8 +80,7 @@ Compiled FileCompiler::retry_as_mixed(const Task& task, const Request& request, 
 
   // Whether the file is mixed is in doubt, so it depends on what either way of compiling it reads.
   add_inputs(mixed.inputs, refused.inputs);
-  if (mixed && request.use_cache())
-    store_in_cache(key_of_refusal(request), true, keep_for(request.optimization()));
+  if (mixed && request.use_cache()) store_in_cache(key_of_refusal(request), true, keep_for(request.tier()));
   // If both ways fail, the one with fewer errors has come closer to the user's mistake.
   if (mixed || mixed.cancelled || task.effort != Effort::compile ||
       count_errors(mixed) < count_errors(refused))

@@ -1,5 +1,9 @@
 #include "nvrtc_call.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
 #include "brief_log.hpp"
 #include "byte_ff.hpp"
 #include "toolkit.hpp"
@@ -18,6 +22,20 @@ std::string with_octal_quotes(std::string ptx) {
   return ptx;
 }
 
+/// Takes the text after `head_size` out of the call, and returns it with its lines numbered as they were.
+std::string take_rest(NvrtcCall& call, std::size_t head_size) {
+  const std::string_view head = std::string_view{call.text}.substr(0, head_size);
+  std::string name;
+  for (const char letter : call.name) {
+    if (letter == '\\' || letter == '"') name += '\\';
+    name += letter;
+  }
+  std::string rest = fmt::format("#line {} \"{}\"\n", std::ranges::count(head, '\n') + 1, name) +
+                     call.text.substr(head_size);
+  call.text.resize(head_size);
+  return rest;
+}
+
 }  // namespace
 
 NvrtcOutput run_nvrtc(const NvrtcCall& call, const std::stop_token& stop) {
@@ -31,6 +49,22 @@ NvrtcOutput run_nvrtc(const NvrtcCall& call, const std::stop_token& stop) {
   }
   if (!nvrtc().at_least(12, 1)) output.log = expand_brief_log(output.log, call);
   output.ptx = with_octal_quotes(std::move(output.ptx));
+  return output;
+}
+
+void give_nvrtc_a_head_start(NvrtcCall call, std::size_t head_size) {
+  if (has_byte_ff(call)) return;
+  call.text.resize(head_size);
+  dispatch_head(nvrtc().files(), std::move(call));
+}
+
+std::optional<NvrtcOutput> run_nvrtc_from_head_start(NvrtcCall call, std::size_t head_size,
+                                                     const std::stop_token& stop) {
+  if (has_byte_ff(call)) return std::nullopt;
+  const std::string rest = take_rest(call, head_size);
+  std::optional<NvrtcOutput> output = dispatch_rest(nvrtc().files(), call, rest, stop);
+  if (!output || (!output->succeeded && output->abort != Abort::over_limit)) return std::nullopt;
+  output->ptx = with_octal_quotes(std::move(output->ptx));
   return output;
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -22,6 +23,10 @@ struct NvrtcCall {
   /// A file in memory that holds a precompiled header, or that this call is to write one into.
   std::shared_ptr<const Descriptor> precompiled{};
   bool creates_precompiled = false;
+  /// For nvJitLink: relocatable cubins to link, in place of a text.
+  std::vector<std::string> objects{};
+
+  bool operator==(const NvrtcCall&) const = default;
 };
 
 /// Why a run did not reach its own end.
@@ -49,5 +54,15 @@ struct NvrtcOutput {
 /// Runs NVRTC in a worker process, where a crash or a passed limit becomes an error in the log. After a stop
 /// request it returns at once. The texts may hold any byte but NUL. Any thread, and several at once.
 NvrtcOutput run_nvrtc(const NvrtcCall& call, const std::stop_token& stop);
+
+/// Has a worker compile the first `head_size` bytes of the call's text, which are whole lines, and then wait
+/// for the rest. It returns at once, and does nothing if there are no workers.
+void give_nvrtc_a_head_start(NvrtcCall call, std::size_t head_size);
+
+/// As run_nvrtc, if a worker has been given a head start on a call that differs only after `head_size`. NVRTC
+/// takes the rest of the text for a header, so it does not warn of unused declarations there. Empty if there
+/// is no such worker, or if the compile fails.
+std::optional<NvrtcOutput> run_nvrtc_from_head_start(NvrtcCall call, std::size_t head_size,
+                                                     const std::stop_token& stop);
 
 }  // namespace cuglow::compiler

@@ -56,6 +56,13 @@ std::vector<std::string> extract_option(std::vector<std::string>& words, std::st
   return values;
 }
 
+void add_option_for_every_file(CompileOptions& options, const std::string& word) {
+  options.extra_options.push_back(word);
+  for (LinkedFile& linked : options.link) {
+    if (linked.flags) linked.flags->extra_options.push_back(word);
+  }
+}
+
 SettledOptions::SettledOptions(CompileOptions given)
     : CompileOptions{std::move(given)},
       pre_includes{extract_option(extra_options, "--pre-include", "-include")},

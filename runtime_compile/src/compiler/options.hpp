@@ -40,4 +40,7 @@ std::string with_register_limit(std::string ptx, int max_registers);
 std::string with_assembler_options(std::string ptx, const std::vector<std::string>& options);
 std::vector<std::string> assembler_options_in(std::string_view ptx);
 
+/// Adds one of NVRTC's options, for the linked files that have flags of their own too.
+void add_option_for_every_file(CompileOptions& options, const std::string& word);
+
 }  // namespace cuglow::compiler

@@ -13,9 +13,7 @@
 namespace cuglow::compiler {
 namespace {
 
-ContentHash key_of(const ContentHash& request, Optimization optimization) {
-  return RecordWriter{}(request, optimization).hash();
-}
+ContentHash key_of(const ContentHash& request, Tier tier) { return RecordWriter{}(request, tier).hash(); }
 
 }  // namespace
 
@@ -29,8 +27,8 @@ PlainCompiler::Opening PlainCompiler::open(std::shared_ptr<Request> request) {
   }
   precompiled_.observe(opened.snapshot());
   if (opened.use_cache()) {
-    const ContentHash key = key_of(opened.hash(), opened.optimization());
-    if (auto cached = find_in_cache<Compilation>(key, keep_for(opened.optimization()))) {
+    const ContentHash key = key_of(opened.hash(), opened.tier());
+    if (auto cached = find_in_cache<Compilation>(key, keep_for(opened.tier()))) {
       opening.result = std::move(*cached);
       opening.result.from_cache = true;
     }
@@ -44,7 +42,7 @@ Compilation PlainCompiler::build(const Opening& opening, const std::stop_token& 
   Request& request = *opening.request;
   Snapshot& snapshot = request.snapshot();
   // A single full build, as a command-line tool makes, would never earn back the cost of precompiling.
-  const bool precompile = in_use_.exchange(true) || request.optimization() == Optimization::draft;
+  const bool precompile = in_use_.exchange(true) || request.tier() != Tier::full;
   Compilation result = opening.result;
   NvrtcOutput output;
   std::vector<Diagnostic> diagnostics;
@@ -97,8 +95,8 @@ void PlainCompiler::remember(const Opening& opening, const Compilation& result) 
   Questions questions;
   for (const auto& answer : request.snapshot().answers()) questions.push_back(answer.first);
   if (result && request.use_cache()) {
-    const Keep keep = keep_for(request.optimization());
-    store_in_cache(key_of(request.hash(), request.optimization()), result, keep);
+    const Keep keep = keep_for(request.tier());
+    store_in_cache(key_of(request.hash(), request.tier()), result, keep);
     if (request.snapshot().has_questions()) store_in_cache(opening.questions_key, questions, keep);
   }
   // Old questions ride along from edit to edit; they must not use up the limit.

@@ -16,6 +16,18 @@ namespace {
 /// One can be 100 MB. The second serves an undo.
 constexpr std::size_t headers_kept = 2;
 
+/// `call` as it is made with a precompiled header of its prelude. Its text then starts with the prelude's.
+NvrtcCall after_prelude(NvrtcCall call, const Snapshot& snapshot, Prelude& prelude,
+                        std::shared_ptr<const Descriptor> header) {
+  call.precompiled = std::move(header);
+  for (auto& [index, text] : prelude.remainders)
+    (index == 0 ? call.text : call.headers[snapshot.files()[index].name]) = std::move(text);
+  return call;
+}
+
+/// Only drafts take a head start, so what runs at rest always comes from an ordinary compile.
+bool takes_head_start(const Request& request) { return request.tier() != Tier::full; }
+
 }  // namespace
 
 /// It is made on a thread of its own, so that cancelling a compile does not cancel its header: the compile
@@ -84,7 +96,14 @@ void PrecompiledHeaders::observe(const Snapshot& snapshot) {
 
 void PrecompiledHeaders::prepare(const Request& request, const NvrtcCall& call, const std::stop_token& stop) {
   Prelude prelude;
-  if (const auto header = obtain(request, call, prelude)) header->wait_until_made(stop);
+  const auto header = obtain(request, call, prelude);
+  if ((header && !header->wait_until_made(stop)) || !takes_head_start(request)) return;
+  if (!header) {
+    give_nvrtc_a_head_start(call, 0);
+  } else if (header->file) {
+    give_nvrtc_a_head_start(after_prelude(call, request.snapshot(), prelude, header->file),
+                            prelude.text.size());
+  }
 }
 
 std::optional<NvrtcOutput> PrecompiledHeaders::run(const Request& request, const NvrtcCall& call,
@@ -92,7 +111,7 @@ std::optional<NvrtcOutput> PrecompiledHeaders::run(const Request& request, const
   const auto start = std::chrono::steady_clock::now();
   Prelude prelude;
   const auto header = obtain(request, call, prelude);
-  if (!header) return std::nullopt;
+  if (!header) return takes_head_start(request) ? run_nvrtc_from_head_start(call, 0, stop) : std::nullopt;
   const bool is_made = header->wait_until_made(stop);
   making_time += std::chrono::steady_clock::now() - start;
   if (!is_made) return NvrtcOutput{};
@@ -104,12 +123,10 @@ std::optional<NvrtcOutput> PrecompiledHeaders::run(const Request& request, const
   }
   if (!header->file) return std::nullopt;
 
-  NvrtcCall quick = call;
-  quick.precompiled = header->file;
-  for (auto& [index, text] : prelude.remainders) {
-    (index == 0 ? quick.text : quick.headers[request.snapshot().files()[index].name]) = std::move(text);
-  }
-  NvrtcOutput output = run_nvrtc(quick, stop);
+  const NvrtcCall quick = after_prelude(call, request.snapshot(), prelude, header->file);
+  std::optional<NvrtcOutput> ahead =
+      takes_head_start(request) ? run_nvrtc_from_head_start(quick, prelude.text.size(), stop) : std::nullopt;
+  NvrtcOutput output = ahead ? std::move(*ahead) : run_nvrtc(quick, stop);
   if (stop.stop_requested() && !output.succeeded) return NvrtcOutput{};
   if (output.abort == Abort::over_limit) return output;
   // In case the header caused the crash, the plain compile decides.
@@ -139,7 +156,7 @@ std::shared_ptr<PrecompiledHeaders::Header> PrecompiledHeaders::obtain(const Req
 
   // A draft and a full build share the header.
   std::vector<std::string> options = call.options;
-  std::erase(options, draft_option);
+  std::erase_if(options, [](const std::string& option) { return option.starts_with(draft_option); });
   std::set<ContentHash> contents{snapshot.forced().rewritten_hash()};
   for (const std::size_t index : prelude.files) contents.insert(snapshot.files()[index].rewritten_hash());
   const ContentHash key = RecordWriter{}(call.name, options, prelude.text, contents).hash();

@@ -23,10 +23,10 @@ class PrecompiledHeaders {
   /// Learns which headers are being edited, and so are best left out.
   void observe(const Snapshot& snapshot);
 
-  /// Makes the header that `call` can use, unless it is there.
+  /// Makes the header that `call` can use, unless it is there. For a draft it also gives NVRTC a head start.
   void prepare(const Request& request, const NvrtcCall& call, const std::stop_token& stop = {});
 
-  /// As run_nvrtc, only sooner. Empty when no precompiled header can serve.
+  /// As run_nvrtc, only sooner. Empty when neither a precompiled header nor a head start can serve.
   std::optional<NvrtcOutput> run(const Request& request, const NvrtcCall& call, Milliseconds& making_time,
                                  const std::stop_token& stop);
 

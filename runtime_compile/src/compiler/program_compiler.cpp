@@ -75,16 +75,20 @@ struct ProgramCompiler::Part {
   [[nodiscard]] std::shared_ptr<const Scan> scan() const { return task ? compiler.scan(*task) : nullptr; }
 };
 
+std::shared_ptr<FileStore> ProgramCompiler::files_of(const Source& source) {
+  return source.files_ ? source.files_ : std::make_shared<FileStore>();
+}
+
 FileCompiler& ProgramCompiler::compiler_for(std::size_t index) {
   const std::scoped_lock lock{mutex_};
   return files_[index];
 }
 
 std::vector<ProgramCompiler::Part> ProgramCompiler::compile_parts(const Source& source,
-                                                                  const CompileOptions& options,
-                                                                  Optimization optimization, Effort effort,
+                                                                  const CompileOptions& options, Tier tier,
+                                                                  Effort effort,
                                                                   const std::stop_token& stop) {
-  const std::shared_ptr<FileStore> files = source.files_ ? source.files_ : std::make_shared<FileStore>();
+  const std::shared_ptr<FileStore> files = files_of(source);
   std::vector<Part> parts;
   const auto add = [&](const Source& file, const std::optional<FileFlags>& flags) {
     std::string text;
@@ -96,7 +100,7 @@ std::vector<ProgramCompiler::Part> ProgramCompiler::compile_parts(const Source& 
       if (settled.arch.empty()) settled.arch = own_arch_;
       part.result.diagnostics = settled.refusals;
       if (settled.refusals.empty())
-        part.task.emplace(Task{file, std::move(text), std::move(settled), files, optimization, effort, stop});
+        part.task.emplace(Task{file, std::move(text), std::move(settled), files, tier, effort, stop});
     }
     parts.push_back(std::move(part));
   };
@@ -131,17 +135,16 @@ std::vector<ProgramCompiler::Part> ProgramCompiler::compile_parts(const Source& 
 }
 
 std::vector<Compiled> ProgramCompiler::compile_each(const Source& source, const CompileOptions& options,
-                                                    Optimization optimization, Effort effort,
-                                                    const std::stop_token& stop) {
+                                                    Tier tier, Effort effort, const std::stop_token& stop) {
   std::vector<Compiled> results;
-  for (Part& part : compile_parts(source, options, optimization, effort, stop))
+  for (Part& part : compile_parts(source, options, tier, effort, stop))
     results.push_back(std::move(part.result));
   return results;
 }
 
-Compiled ProgramCompiler::compile(const Source& source, const CompileOptions& options,
-                                  Optimization optimization, Effort effort, const std::stop_token& stop) {
-  std::vector<Part> parts = compile_parts(source, options, optimization, effort, stop);
+Compiled ProgramCompiler::compile(const Source& source, const CompileOptions& options, Tier tier,
+                                  Effort effort, const std::stop_token& stop) {
+  std::vector<Part> parts = compile_parts(source, options, tier, effort, stop);
   std::vector<LinkInput> inputs;
   inputs.reserve(parts.size());
   for (Part& part : parts)

@@ -15,18 +15,21 @@ class ProgramCompiler {
   /// `own_arch` is for options that name none.
   explicit ProgramCompiler(std::string own_arch = portable_arch) : own_arch_{std::move(own_arch)} {}
 
-  Compiled compile(const Source& source, const CompileOptions& options, Optimization optimization,
-                   Effort effort, const std::stop_token& stop = {});
+  Compiled compile(const Source& source, const CompileOptions& options, Tier tier, Effort effort,
+                   const std::stop_token& stop = {});
 
   /// The same without linking: one result for the source, and one for each linked file.
-  std::vector<Compiled> compile_each(const Source& source, const CompileOptions& options,
-                                     Optimization optimization, Effort effort, const std::stop_token& stop);
+  std::vector<Compiled> compile_each(const Source& source, const CompileOptions& options, Tier tier,
+                                     Effort effort, const std::stop_token& stop);
+
+  /// The files that compiles of a frozen source read. For any other source, a store that holds nothing yet.
+  static std::shared_ptr<FileStore> files_of(const Source& source);
 
  private:
   struct Part;
 
-  std::vector<Part> compile_parts(const Source& source, const CompileOptions& options,
-                                  Optimization optimization, Effort effort, const std::stop_token& stop);
+  std::vector<Part> compile_parts(const Source& source, const CompileOptions& options, Tier tier,
+                                  Effort effort, const std::stop_token& stop);
   FileCompiler& compiler_for(std::size_t index);
 
   std::string own_arch_;

@@ -17,7 +17,7 @@
 namespace cuglow::compiler {
 
 /// Raise it when a list of fields changes, or when the same inputs should give another result.
-inline constexpr int record_version = 6;
+inline constexpr int record_version = 7;
 
 template <class T, class Like>
 concept MaybeConst = std::is_same_v<std::remove_const_t<T>, Like>;

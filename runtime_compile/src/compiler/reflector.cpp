@@ -11,10 +11,7 @@ namespace {
 
 CompileOptions as_debug_build(CompileOptions options) {
   options.line_info = false;
-  options.extra_options.emplace_back("--device-debug");
-  for (LinkedFile& linked : options.link) {
-    if (linked.flags) linked.flags->extra_options.emplace_back("--device-debug");
-  }
+  compiler::add_option_for_every_file(options, "--device-debug");
   return options;
 }
 
@@ -33,7 +30,7 @@ Reflected Reflector::reflect(const Source& source, const CompileOptions& options
   const auto types = std::make_shared<ptx::Reflection>();
   Reflected found{types, {}, {}};
   // Linking drops the DWARF, so each file is read by itself.
-  for (Compilation& debug : compiler_->compile_each(source, as_debug_build(options), Optimization::full,
+  for (Compilation& debug : compiler_->compile_each(source, as_debug_build(options), compiler::Tier::full,
                                                     compiler::Effort::compile, stop)) {
     std::ranges::move(debug.inputs, std::back_inserter(found.inputs));
     try {
@@ -51,7 +48,7 @@ Reflected Reflector::reflect(const Source& source, const CompileOptions& options
 }
 
 void Reflector::warm_up(const Source& source, const CompileOptions& options, const std::stop_token& stop) {
-  compiler_->compile_each(source, as_debug_build(options), Optimization::draft, compiler::Effort::warm_up,
+  compiler_->compile_each(source, as_debug_build(options), compiler::Tier::full, compiler::Effort::warm_up,
                           stop);
 }
 

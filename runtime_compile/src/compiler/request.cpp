@@ -13,10 +13,10 @@ namespace cuglow::compiler {
 
 namespace fs = std::filesystem;
 
-Request::Request(const Source& source, std::string text, SettledOptions options, Optimization optimization,
+Request::Request(const Source& source, std::string text, SettledOptions options, Tier tier,
                  std::shared_ptr<FileStore> files)
     : options_(std::move(options)),
-      optimization_(nvrtc().info.supports_drafts ? optimization : Optimization::full),
+      tier_(nvrtc().info.supports_drafts ? tier : Tier::full),
       source_path_(source.path().string()),
       snapshot_(source, std::move(text), options_, std::move(files)) {}
 
@@ -66,7 +66,8 @@ NvrtcCall Request::call() const {
   for (std::size_t i = 1; i < files.size(); ++i) call.headers.emplace(files[i].name, files[i].rewritten());
   call.headers.insert(snapshot_.answers().begin(), snapshot_.answers().end());
   call.headers.emplace(snapshot_.forced().name, snapshot_.forced().rewritten());
-  if (optimization_ == Optimization::draft) call.options.emplace_back(draft_option);
+  if (tier_ != Tier::full && !options_.has_option("Ofast-compile", "Ofc"))
+    call.options.push_back(fmt::format("{}{}", draft_option, tier_ == Tier::light ? "min" : "max"));
   return call;
 }
 

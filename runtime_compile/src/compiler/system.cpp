@@ -1,6 +1,7 @@
 #include "system.hpp"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
@@ -10,6 +11,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <thread>
 
 namespace cuglow::compiler {
 namespace {
@@ -128,6 +130,13 @@ std::filesystem::path absolute_path(const std::filesystem::path& path) {
     if (part != "." && !part.empty()) result /= part;
   }
   return result;
+}
+
+unsigned allowed_cores() {
+  cpu_set_t allowed;
+  return sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0
+             ? static_cast<unsigned>(CPU_COUNT(&allowed))
+             : std::thread::hardware_concurrency();
 }
 
 std::string environment(const char* name) {

@@ -59,6 +59,9 @@ class TemporaryFolder {
 /// Drops "." but keeps "..", whose meaning depends on symbolic links.
 std::filesystem::path absolute_path(const std::filesystem::path& path);
 
+/// How many cores this process may run on.
+unsigned allowed_cores();
+
 /// Empty when the variable is not set.
 std::string environment(const char* name);
 

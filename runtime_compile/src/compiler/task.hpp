@@ -8,13 +8,14 @@
 #include "file_store.hpp"
 #include "options.hpp"
 #include "source/fingerprint.hpp"
+#include "tier.hpp"
 
 namespace cuglow::compiler {
 
 enum class Effort {
   /// Takes a result from the cache, and otherwise only finds the inputs.
   look_up,
-  /// Precompiles the headers, and gives no result.
+  /// Readies the compiler for the next edit at this tier, and gives no result.
   warm_up,
   compile,
 };
@@ -25,7 +26,7 @@ struct Task {
   std::string text;
   SettledOptions options;
   std::shared_ptr<FileStore> files;
-  Optimization optimization = Optimization::full;
+  Tier tier = Tier::full;
   Effort effort = Effort::compile;
   std::stop_token stop{};
 };

@@ -1,4 +1,5 @@
 target_sources(cuglow_runtime_compile PRIVATE
+  backend.cpp
   binding.cpp
   build.cpp
   builder.cpp
@@ -7,21 +8,26 @@ target_sources(cuglow_runtime_compile PRIVATE
   fault_diagnostic.cpp
   file_watcher.cpp
   folder_events.cpp
+  frame_timer.cpp
   host_state.cpp
   layout_check.cpp
   live_kernel.cpp
   live_program.cpp
   mixed_version.cpp
   names.cpp
+  number_edits.cpp
+  number_table.cpp
   optional_instances.cpp
   pipeline.cpp
   placeable.cpp
   placements.cpp
   program.cpp
+  program_text.cpp
   recovery.cpp
   reload.cpp
   saved_ranges.cpp
   stages.cpp
+  standby.cpp
   stream_order.cpp
   type_finder.cpp
   variable_contracts.cpp

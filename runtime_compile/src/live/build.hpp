@@ -13,6 +13,7 @@
 #include "guard/loaded_guard.hpp"
 #include "live/device_watch.hpp"
 #include "live/mixed_version.hpp"
+#include "live/number_table.hpp"
 #include "live/saved_ranges.hpp"
 #include "live/variables.hpp"
 
@@ -38,6 +39,9 @@ struct Origin {
   /// For a mixed source: what was compiled, and what edits to host code have made of it since.
   std::shared_ptr<const MixedVersion> compiled{};
   std::shared_ptr<const MixedVersion> latest{};
+  /// Likewise for any source, if the program makes drafts. Changed numbers count among the later edits.
+  std::shared_ptr<const ProgramText> compiled_text{};
+  std::shared_ptr<const ProgramText> latest_text{};
 };
 
 /// A module on the GPU, with everything that a swap needs already looked up.
@@ -55,6 +59,11 @@ struct Build {
   /// Null without the guard.
   std::unique_ptr<LoadedGuard> guard;
   DeviceWatch device_watch;
+  /// Null unless it is a standby build.
+  std::shared_ptr<const NumberTable> numbers;
+  DeviceSpan<std::uint64_t> number_memory;
+  /// Whether a launch with numbers that have since been replaced could still be the one that is stopped.
+  bool has_unjudged_numbers = false;
   /// What its draft has run counts for an optimised build.
   bool has_launched = false;
   /// The number of the swap that last replaced it, and the host's memory at that time.

@@ -2,6 +2,7 @@
 
 #include <cuglow/error.hpp>
 
+#include <algorithm>
 #include <utility>
 
 #include "live/optional_instances.hpp"
@@ -17,7 +18,12 @@ constexpr int worker_count = 2;
 // Unloading holds up launches, so it keeps clear of a new build's first frames.
 constexpr auto unload_delay = 200ms;
 // Leaves the processor to a host that is still starting, and spares one that exits at once.
-constexpr auto warm_up_delay = 1s;
+constexpr auto first_warm_up_delay = 1s;
+// While a number is being dragged, its optimised build would be cancelled again and again.
+constexpr auto end_of_drag = 200ms;
+// While saves keep coming, they leave the processor to the job that is spared.
+constexpr auto pause_in_saves = 50ms;
+constexpr auto never = Clock::time_point::max();
 
 bool still_in_use(const Build& build) {
   try {
@@ -33,8 +39,8 @@ bool still_in_use(const Build& build) {
 Builder::Builder(const ContextRef& context, Recipe recipe, const LiveOptions& options)
     : pipeline_(context, options),
       on_news_(options.on_news),
-      expects_edits_(options.watch.has_value()),
-      recipe_(std::move(recipe)) {
+      recipe_(std::move(recipe)),
+      expects_edits_(options.watch.has_value()) {
   for (int worker = 0; worker < worker_count; ++worker) {
     threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
   }
@@ -49,6 +55,7 @@ Builder::~Builder() {
   {
     const std::scoped_lock lock{mutex_};
     cancel_.request_stop();
+    if (spared_) spared_->cancel.request_stop();
     inputs_replaced_.request_stop();
   }
   threads_.clear();
@@ -59,20 +66,31 @@ void Builder::amend(const std::function<void(Recipe&)>& change) {
   change(recipe_);
 }
 
-void Builder::set_running(std::shared_ptr<const MixedVersion> version) {
+void Builder::set_running(RunningCode running) {
   const std::scoped_lock lock{mutex_};
-  running_.swap(version);
+  std::swap(running_, running);
 }
 
 void Builder::request() {
   const std::scoped_lock lock{mutex_};
-  request_locked();
+  request_locked(Cause::host);
 }
 
-void Builder::request_locked() {
-  std::exchange(cancel_, {}).request_stop();
+void Builder::request_locked(Cause cause) {
+  // If each save cancelled the last, an editor that saves without pause would never see a result. So the
+  // second job in a row that is overtaken before its result goes on. The host's own changes are never shown
+  // in part.
+  const bool is_starving = started_ == requested_ && requested_ >= answered_ + 2;
+  if (cause == Cause::host && spared_) std::exchange(spared_, std::nullopt)->cancel.request_stop();
+  if (cause == Cause::save && is_starving && !spared_) {
+    spared_ = {requested_, std::exchange(cancel_, {})};
+  } else {
+    std::exchange(cancel_, {}).request_stop();
+  }
+  warm_up_.reset();
   ++requested_;
   requested_at_ = Clock::now();
+  requested_by_ = cause;
   changed_.notify_all();
 }
 
@@ -85,13 +103,27 @@ std::optional<Result> Builder::take() {
 }
 
 void Builder::wait_for_result() {
-  std::unique_lock lock{mutex_};
-  changed_.wait(lock, [this] { return answered_ == requested_; });
+  wait_as_host([this] { return answered_ == requested_; });
 }
 
 void Builder::wait_until_done() {
+  wait_as_host([this] { return done_ == requested_; });
+}
+
+void Builder::wait_until_warm() {
+  wait_as_host([this] {
+    expects_edits_ = true;
+    if (warm_up_ && std::exchange(warm_up_->due, {}) != Clock::time_point{}) changed_.notify_all();
+    return warmed_ == requested_;
+  });
+}
+
+void Builder::wait_as_host(const std::function<bool()>& is_ready) {
   std::unique_lock lock{mutex_};
-  changed_.wait(lock, [this] { return done_ == requested_; });
+  is_awaited_ = true;
+  changed_.notify_all();
+  changed_.wait(lock, is_ready);
+  is_awaited_ = false;
 }
 
 bool Builder::is_idle() {
@@ -110,17 +142,29 @@ void Builder::retire_locked(std::unique_ptr<Build> build) {
   changed_.notify_all();
 }
 
+Clock::time_point Builder::job_due() const {
+  if (started_ == requested_) return never;
+  return spared_ && !is_awaited_ ? requested_at_ + pause_in_saves : requested_at_;
+}
+
+Clock::time_point Builder::warm_up_due() const { return warm_up_ && expects_edits_ ? warm_up_->due : never; }
+
+Clock::time_point Builder::unload_due() const { return retired_.empty() ? never : retired_.front().due; }
+
 void Builder::work(const std::stop_token& stop) {
   const RelaxedCapture relaxed;
   std::unique_lock lock{mutex_};
-  const auto has_job = [this] { return started_ < requested_; };
+  const auto next_due = [this] { return std::min({job_due(), warm_up_due(), unload_due()}); };
   while (!stop.stop_requested()) {
-    if (has_job()) {
+    const auto now = Clock::now(), due = next_due();
+    if (due == never) {
+      changed_.wait(lock, stop, [&] { return next_due() != due; });
+    } else if (now < due) {
+      changed_.wait_until(lock, stop, due, [&] { return next_due() != due; });
+    } else if (now >= job_due()) {
       run_newest_job(lock);
-    } else if (retired_.empty()) {
-      changed_.wait(lock, stop, [&] { return has_job() || !retired_.empty(); });
-    } else if (const auto due = retired_.front().due; Clock::now() < due) {
-      changed_.wait_until(lock, stop, due, has_job);
+    } else if (now >= warm_up_due()) {
+      run_warm_up(lock);
     } else {
       unload_oldest(lock);
     }
@@ -128,38 +172,67 @@ void Builder::work(const std::stop_token& stop) {
 }
 
 void Builder::run_newest_job(std::unique_lock<std::mutex>& lock) {
-  Job job{started_ = requested_, recipe_, requested_at_, cancel_.get_token(), running_};
+  const bool is_first_result = answered_ == 0;
+  Job job{started_ = requested_, recipe_, recipe_, requested_at_, cancel_.get_token(), running_};
+  if (requested_by_ == Cause::save) job.saved_files = inputs_;
   lock.unlock();
-  build(job);
+  std::shared_ptr<const OptimisedBuild> optimised = try_numbers_first(job) ? build(job) : nullptr;
   lock.lock();
-  if (job.edit == requested_) done_ = job.edit;
+  if (spared_ && spared_->edit == job.edit) spared_.reset();
+  if (job.edit == requested_) {
+    done_ = job.edit;
+    warm_up_ = {std::move(job), std::move(optimised),
+                Clock::now() + (is_first_result ? first_warm_up_delay : 0s)};
+  }
   changed_.notify_all();
-
-  const auto overtaken = [&] { return job.edit != requested_; };
-  if (!expects_edits_ || changed_.wait_for(lock, job.stop, warm_up_delay, overtaken)) return;
-  lock.unlock();
-  if (!job.stop.stop_requested()) pipeline_.warm_up(job);
-  lock.lock();
 }
 
-void Builder::build(Job& job) {
+bool Builder::try_numbers_first(Job& job) {
+  std::optional<Result> result = pipeline_.as_number_edit(job);
+  if (!result) return true;
+  job.has_number_draft = true;
+  publish(job.edit, std::move(*result));
+  {
+    std::unique_lock lock{mutex_};
+    changed_.wait_for(lock, job.stop, end_of_drag, [this] { return is_awaited_; });
+  }
+  return !job.stop.stop_requested();
+}
+
+void Builder::run_warm_up(std::unique_lock<std::mutex>& lock) {
+  const WarmUp task = std::move(*std::exchange(warm_up_, std::nullopt));
+  lock.unlock();
+  pipeline_.warm_up(task.job, task.optimised.get());
+  std::unique_ptr<Build> replaced =
+      task.optimised ? pipeline_.renew_standby(*task.optimised, task.job.stop) : nullptr;
+  lock.lock();
+  retire_locked(std::move(replaced));
+  if (task.job.edit == requested_) warmed_ = task.job.edit;
+  changed_.notify_all();
+}
+
+std::shared_ptr<const OptimisedBuild> Builder::build(Job& job) {
   std::vector<std::string>& expressions = job.recipe.options.name_expressions;
   std::vector<std::string> optional = add_optional_instances(expressions, job.recipe.optional_instances);
   std::vector<std::string> unresolved;
   const auto finished = [&](Result result) {
     if (!result.build) unresolved = unresolved_instances(optional, result.report.diagnostics);
+    // This build will replace a standby build, and the next changed number needs another.
+    if (job.has_number_draft) pipeline_.standby().reload();
     if (unresolved.empty()) publish(job.edit, std::move(result));
   };
+  std::shared_ptr<const OptimisedBuild> optimised;
   do {
     for (const std::string& name : std::exchange(unresolved, {})) {
       std::erase(expressions, name);
       std::erase(optional, name);
     }
-    pipeline_.run(
+    optimised = pipeline_.run(
         job,
         {.inputs_known = [&](std::vector<InputFile> inputs) { watch_instead(job.edit, std::move(inputs)); },
          .finished = finished});
   } while (!unresolved.empty());
+  return optimised;
 }
 
 void Builder::unload_oldest(std::unique_lock<std::mutex>& lock) {
@@ -174,8 +247,15 @@ void Builder::unload_oldest(std::unique_lock<std::mutex>& lock) {
 void Builder::publish(Edit edit, Result result) {
   {
     const std::scoped_lock lock{mutex_};
-    if (edit != requested_) return retire_locked(std::move(result.build));
-    if (result.build) {
+    // A spared job has had its turn with its first result, or with a newer job's.
+    const bool is_spared = spared_ && spared_->edit == edit;
+    if (is_spared || (spared_ && edit == requested_))
+      std::exchange(spared_, std::nullopt)->cancel.request_stop();
+    if (edit != requested_ && !(is_spared && result.changes_the_code())) {
+      changed_.notify_all();
+      return retire_locked(std::move(result.build));
+    }
+    if (result.changes_the_code()) {
       if (built_) retire_locked(std::move(built_->build));
       built_ = std::move(result);
       failed_.reset();
@@ -198,13 +278,11 @@ void Builder::watch(const std::stop_token& stop, const WatchOptions& options) {
     lock.unlock();
     const bool changed = watcher.wait_for_change(inputs, replaced);
     // Until the new build says what it read, the same files are watched for a save that overtakes it.
-    if (changed) {
-      for (InputFile& input : inputs) input = InputFile::read(input.path);
-    }
+    if (changed) inputs = watcher.last_seen();
     lock.lock();
     if (!changed || replaced.stop_requested()) continue;
     inputs_ = std::move(inputs);
-    request_locked();
+    request_locked(Cause::save);
   }
 }
 

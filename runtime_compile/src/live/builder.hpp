@@ -22,10 +22,12 @@ class Builder {
 
   /// Changes what later builds are made of.
   void amend(const std::function<void(Recipe&)>& change);
-  /// Later jobs need no build if they differ from this in host code alone. It may be null.
-  void set_running(std::shared_ptr<const MixedVersion> version);
+  /// Later jobs compare their source with this, to find edits that need less than a whole build.
+  void set_running(RunningCode running);
   /// Cancels the builds under way and starts another.
   void request();
+
+  [[nodiscard]] Pipeline& pipeline() noexcept { return pipeline_; }
 
   /// The newest build that has not been taken, or else a failure that came after it.
   std::optional<Result> take();
@@ -33,6 +35,8 @@ class Builder {
   void wait_for_result();
   /// Until the newest request has its last result.
   void wait_until_done();
+  /// Until the program is also ready for the next edit.
+  void wait_until_warm();
 
   /// Whether no build is under way, or waiting to be taken.
   [[nodiscard]] bool is_idle();
@@ -46,12 +50,35 @@ class Builder {
     Clock::time_point due;
   };
 
-  void request_locked();
+  /// The work that makes the next edit quick.
+  struct WarmUp {
+    Job job;
+    std::shared_ptr<const OptimisedBuild> optimised;
+    Clock::time_point due;
+  };
+
+  /// A job that later saves do not cancel, until it has a result.
+  struct Spared {
+    Edit edit;
+    std::stop_source cancel;
+  };
+
+  enum class Cause { host, save };
+
+  void request_locked(Cause cause);
+  /// Each is the far future if there is no such work.
+  [[nodiscard]] Clock::time_point job_due() const;
+  [[nodiscard]] Clock::time_point warm_up_due() const;
+  [[nodiscard]] Clock::time_point unload_due() const;
+  void wait_as_host(const std::function<bool()>& is_ready);
   void retire_locked(std::unique_ptr<Build> build);
   void work(const std::stop_token& stop);
   void run_newest_job(std::unique_lock<std::mutex>& lock);
+  /// Returns false if a newer edit has come meanwhile.
+  bool try_numbers_first(Job& job);
   /// Leaves in `job` the name expressions that were built.
-  void build(Job& job);
+  std::shared_ptr<const OptimisedBuild> build(Job& job);
+  void run_warm_up(std::unique_lock<std::mutex>& lock);
   void unload_oldest(std::unique_lock<std::mutex>& lock);
   void publish(Edit edit, Result result);
   void watch(const std::stop_token& stop, const WatchOptions& options);
@@ -59,16 +86,22 @@ class Builder {
 
   Pipeline pipeline_;
   std::function<void()> on_news_;
-  bool expects_edits_;
 
   std::mutex mutex_;
   std::condition_variable_any changed_;
   Recipe recipe_;
-  std::shared_ptr<const MixedVersion> running_;
-  // The newest edit that has been requested, taken up by a worker, given a result, and completed.
-  Edit requested_ = 0, started_ = 0, answered_ = 0, done_ = 0;
+  bool expects_edits_;
+  RunningCode running_;
+  // The newest edit that has been requested, taken up by a worker, given a result, completed, and
+  // followed by its warm-up.
+  Edit requested_ = 0, started_ = 0, answered_ = 0, done_ = 0, warmed_ = 0;
   Clock::time_point requested_at_;
+  Cause requested_by_ = Cause::host;
   std::stop_source cancel_;
+  std::optional<Spared> spared_;
+  std::optional<WarmUp> warm_up_;
+  /// The host is waiting, so nothing is put off.
+  bool is_awaited_ = false;
   std::optional<Result> built_, failed_;
   std::atomic<bool> has_news_ = false;
   std::deque<Retired> retired_;

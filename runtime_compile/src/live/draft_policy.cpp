@@ -4,59 +4,96 @@
 #include <utility>
 
 namespace cuglow::detail {
+namespace {
 
-void DraftPolicy::Cost::measured(Optimization optimization, Milliseconds time) {
-  constexpr std::size_t drafts_kept = 3;
-  if (optimization == Optimization::full) {
-    full = time;
+/// The rest of a frame is left for the host's other work, and for the load of the next build.
+constexpr double usable_share_of_budget = 0.8;
+/// Nobody sees a frame grow by this share of the budget.
+constexpr double unnoticed_share_of_budget = 0.05;
+/// A draft that is no slower than this counts as running at full speed, whatever the budget.
+constexpr double full_speed_slowdown = 1.25;
+constexpr double fading = 0.98;
+
+}  // namespace
+
+void DraftPolicy::Recent::add(Milliseconds time) {
+  if (std::exchange(has_faded_, false)) clear();
+  times_.at(count_++ % times_.size()) = time;
+}
+
+void DraftPolicy::Recent::fade() {
+  for (Milliseconds& time : times_) time *= fading;
+  has_faded_ = true;
+}
+
+DraftPolicy::DraftPolicy(Milliseconds frame_budget, bool has_spare_cores)
+    : frame_budget_(frame_budget), has_spare_cores_(has_spare_cores) {}
+
+std::vector<Tier> DraftPolicy::plan() const {
+  const std::scoped_lock lock{mutex_};
+  const bool light = keeps_the_frame_rate(DraftKind::light) && comes_sooner(Tier::light, Tier::full);
+  if (!keeps_the_frame_rate(DraftKind::unoptimised) || !comes_sooner(Tier::unoptimised, Tier::full))
+    return light ? std::vector{Tier::light} : std::vector<Tier>{};
+  if (light && !comes_sooner(Tier::unoptimised, Tier::light)) return {Tier::light};
+
+  // A second draft is worth its swap if the first one's frames are visibly slower, or have not been timed.
+  const Milliseconds added = frame_time() * (speed_of(DraftKind::unoptimised).slowdown - 1);
+  const bool is_unnoticed = frame_time().count() > 0 && added < frame_budget_ * unnoticed_share_of_budget;
+  return light && has_spare_cores_ && !is_unnoticed ? std::vector{Tier::unoptimised, Tier::light}
+                                                    : std::vector{Tier::unoptimised};
+}
+
+bool DraftPolicy::allows_number_drafts() const {
+  const std::scoped_lock lock{mutex_};
+  return keeps_the_frame_rate(DraftKind::numbers);
+}
+
+void DraftPolicy::age() {
+  const std::scoped_lock lock{mutex_};
+  if (!comes_sooner(Tier::light, Tier::full)) build_times_.at(static_cast<std::size_t>(Tier::light)).fade();
+  if (!comes_sooner(Tier::unoptimised, Tier::full) || !comes_sooner(Tier::unoptimised, Tier::light))
+    build_times_.at(static_cast<std::size_t>(Tier::unoptimised)).fade();
+  for (Speed& speed : speeds_) speed.slowdown = std::max(speed.usual_slowdown, speed.slowdown * fading);
+}
+
+void DraftPolicy::built(Tier tier, Milliseconds time) {
+  const std::scoped_lock lock{mutex_};
+  build_times_.at(static_cast<std::size_t>(tier)).add(time);
+}
+
+void DraftPolicy::ran(Edit edit, DraftKind kind, Milliseconds time) {
+  const std::scoped_lock lock{mutex_};
+  if (kind != DraftKind::none) {
+    Speed& speed = speeds_.at(static_cast<std::size_t>(kind));
+    speed.last_frame = {edit, time};
+    frame_times_.add(time / speed.slowdown);
     return;
   }
-  if (std::exchange(has_faded, false) || drafts.size() == drafts_kept) drafts.pop_front();
-  drafts.push_back(time);
+  for (Speed& speed : speeds_) {
+    const auto frame = std::exchange(speed.last_frame, std::nullopt);
+    if (!frame || frame->first != edit || time.count() <= 0) continue;
+    speed.slowdown = std::max(speed.usual_slowdown, frame->second / time);
+    frame_times_.clear();
+  }
+  frame_times_.add(time);
 }
 
-void DraftPolicy::Cost::fade(double factor) {
-  drafts = {draft() * factor};
-  has_faded = true;
+Milliseconds DraftPolicy::frame_time() const {
+  return frame_times_.all().empty() ? Milliseconds{} : std::ranges::max(frame_times_.all());
 }
 
-Milliseconds DraftPolicy::Cost::draft() const { return std::ranges::min(drafts); }
-
-DraftPolicy::Plan DraftPolicy::plan() {
-  const std::scoped_lock lock{mutex_};
-  if (!compile_.is_known() || !assemble_.is_known()) return Plan::whole_draft;
-  const Milliseconds full_build = compile_.full + assemble_.full;
-  const Milliseconds noticeable = std::max(Milliseconds{5}, full_build / 20);
-  const auto pays = [&](Milliseconds shared_work, Milliseconds extra_work) {
-    return full_build - (shared_work + extra_work) > noticeable + extra_work / 10;
-  };
-  if (compile_.full > 1.1 * compile_.draft() && pays({}, compile_.draft() + assemble_.draft()))
-    return Plan::whole_draft;
-  compile_.fade(0.99);
-  if (pays(compile_.full, assemble_.draft())) return Plan::draft_assembly;
-  assemble_.fade(0.97);
-  return Plan::no_draft;
+bool DraftPolicy::keeps_the_frame_rate(DraftKind kind) const {
+  const double slowdown = speed_of(kind).slowdown;
+  return slowdown <= full_speed_slowdown || frame_time() * slowdown <= frame_budget_ * usable_share_of_budget;
 }
 
-void DraftPolicy::compiled(Optimization optimization, Milliseconds time) {
-  const std::scoped_lock lock{mutex_};
-  // The first also loads the compiler.
-  if (std::exchange(has_compiled_, true)) compile_.measured(optimization, time);
-}
-
-void DraftPolicy::assembled(Optimization optimization, Milliseconds time) {
-  const std::scoped_lock lock{mutex_};
-  assemble_.measured(optimization, time);
-}
-
-void DraftPolicy::draft_waited_for_types(Milliseconds delay) {
-  const std::scoped_lock lock{mutex_};
-  if (!compile_.drafts.empty()) compile_.drafts.back() += delay;
-}
-
-void DraftPolicy::draft_held_up_loading(Milliseconds delay) {
-  const std::scoped_lock lock{mutex_};
-  if (!assemble_.drafts.empty()) assemble_.drafts.back() += delay;
+bool DraftPolicy::comes_sooner(Tier tier, Tier better) const {
+  const auto times = build_times_.at(static_cast<std::size_t>(tier)).all();
+  const auto better_times = build_times_.at(static_cast<std::size_t>(better)).all();
+  if (times.empty() || better_times.empty()) return true;
+  // A busy machine only ever adds time, so the quickest counts.
+  const Milliseconds later = std::ranges::min(better_times);
+  return later - std::ranges::min(times) > std::max(Milliseconds{5}, later / 10);
 }
 
 }  // namespace cuglow::detail

@@ -1,55 +1,83 @@
 #pragma once
 
-#include <cuglow/compiler.hpp>
-
-#include <deque>
+#include <array>
 #include <mutex>
+#include <optional>
+#include <vector>
+
+#include "live/job.hpp"
 
 namespace cuglow::detail {
 
-/// Decides from a program's last builds whether a draft is worth what it delays the optimised build by.
-/// Any thread.
+/// Chooses the drafts of the next edit from what a program's last builds took to make and to run. A draft
+/// must keep frames within the budget, and come noticeably sooner than the next better build. Any thread.
 class DraftPolicy {
  public:
-  enum class Plan {
-    no_draft,
-    /// Compile once, and assemble as a draft first. For a source whose time goes on its headers.
-    draft_assembly,
-    whole_draft,
-  };
+  /// With spare cores the builds of an edit run side by side. Without, each draft delays the optimised build.
+  DraftPolicy(Milliseconds frame_budget, bool has_spare_cores);
 
-  /// For the next edit.
-  [[nodiscard]] Plan plan();
+  [[nodiscard]] bool has_spare_cores() const noexcept { return has_spare_cores_; }
+  /// The worst first. It never has Tier::full, which every edit gets.
+  [[nodiscard]] std::vector<Tier> plan() const;
+  [[nodiscard]] bool allows_number_drafts() const;
 
-  /// Neither is for a result from the cache.
-  void compiled(Optimization optimization, Milliseconds time);
-  void assembled(Optimization optimization, Milliseconds time);
-  /// Call it after a draft was compiled and assembled. Its C++ types came from a compile that is no draft, so
-  /// compiling the draft gained that much less than it seemed to.
-  void draft_waited_for_types(Milliseconds delay);
-  /// The driver loads between the host's launches, so a draft that runs slowly holds up its own successor.
-  void draft_held_up_loading(Milliseconds delay);
+  /// Call it for each edit. What speaks against a draft fades, so that none is ruled out for good.
+  void age();
+  /// From the start of a build's compile until it was loaded, or until a better one was.
+  void built(Tier tier, Milliseconds time);
+  /// The GPU time of one frame's launches. It does not allocate.
+  void ran(Edit edit, DraftKind kind, Milliseconds time);
 
  private:
-  /// What one step of a build takes.
-  struct Cost {
-    void measured(Optimization optimization, Milliseconds time);
-    /// For a draft that is not made, so that drafts are not ruled out for good.
-    void fade(double factor);
-    /// A busy machine only ever adds time, so one slow draft must not count.
-    [[nodiscard]] Milliseconds draft() const;
-    [[nodiscard]] bool is_known() const noexcept { return !drafts.empty() && full.count() > 0; }
+  /// The last few measurements.
+  class Recent {
+   public:
+    void add(Milliseconds time);
+    void clear() { count_ = 0; }
+    /// Makes them all a little shorter, until the next one replaces them.
+    void fade();
+    [[nodiscard]] std::span<const Milliseconds> all() const {
+      return {times_.data(), std::min(count_, times_.size())};
+    }
 
-    Milliseconds full{};
-    /// The last few.
-    std::deque<Milliseconds> drafts;
-    bool has_faded = false;
+   private:
+    std::array<Milliseconds, 3> times_{};
+    std::size_t count_ = 0;
+    bool has_faded_ = false;
   };
 
-  std::mutex mutex_;
-  Cost compile_;
-  Cost assemble_;
-  bool has_compiled_ = false;
+  struct Speed {
+    /// Its frame time over the optimised build's. A light load hides the difference, so a measurement can
+    /// only raise it above what is usual.
+    double usual_slowdown;
+    double slowdown = usual_slowdown;
+    /// A frame that waits to be compared with one of the same edit's optimised build.
+    std::optional<std::pair<Edit, Milliseconds>> last_frame{};
+  };
+
+  [[nodiscard]] const Speed& speed_of(DraftKind kind) const {
+    return speeds_.at(static_cast<std::size_t>(kind));
+  }
+  /// Of the optimised build; 0 until one has been timed.
+  [[nodiscard]] Milliseconds frame_time() const;
+  [[nodiscard]] bool keeps_the_frame_rate(DraftKind kind) const;
+  [[nodiscard]] bool comes_sooner(Tier tier, Tier better) const;
+
+  Milliseconds frame_budget_;
+  bool has_spare_cores_;
+  mutable std::mutex mutex_;
+  /// By Tier.
+  std::array<Recent, 3> build_times_;
+  /// What the optimised build takes, or would take.
+  Recent frame_times_;
+  /// By DraftKind.
+  std::array<Speed, 4> speeds_{{{1}, {1}, {16}, {1}}};
 };
+
+constexpr DraftKind draft_kind_of(Tier tier) {
+  return tier == Tier::full    ? DraftKind::none
+         : tier == Tier::light ? DraftKind::light
+                               : DraftKind::unoptimised;
+}
 
 }  // namespace cuglow::detail

@@ -1,5 +1,6 @@
 #include "live/fault_diagnostic.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "compiler/snapshot.hpp"
@@ -10,14 +11,20 @@
 namespace cuglow::detail {
 namespace {
 
-/// Empty if the file has changed since it was compiled.
-std::string compiled_text(const Origin& origin, const std::filesystem::path& file) {
-  for (const InputFile& input : origin.inputs) {
-    if (input.path.lexically_normal() != file) continue;
-    std::string bytes = compiler::read_file(input.path).bytes;
-    if (input.hash == ContentHash::of(bytes)) return bytes;
-  }
-  return {};
+bool is_as_compiled(const Origin& origin, const std::filesystem::path& file, std::string_view bytes) {
+  return std::ranges::any_of(origin.inputs, [&](const InputFile& input) {
+    return input.path.lexically_normal() == file && input.hash == ContentHash::of(bytes);
+  });
+}
+
+/// Where a line of the build stands in `bytes`, if that differs only in numbers, comments or spacing.
+std::optional<int> line_in_edited_file(const Origin& origin, const std::filesystem::path& file,
+                                       const std::string& bytes, int line) {
+  const std::optional<std::size_t> index =
+      origin.compiled_text ? origin.compiled_text->find(file) : std::nullopt;
+  const source::FileOutline* const compiled =
+      index ? origin.compiled_text->files[*index].outline.get() : nullptr;
+  return compiled ? same_line_in(bytes, *compiled, line) : std::nullopt;
 }
 
 }  // namespace
@@ -25,14 +32,20 @@ std::string compiled_text(const Origin& origin, const std::filesystem::path& fil
 // Line information has full paths, and diagnostics name the source as the host did.
 Diagnostic diagnostic_for(const Origin& origin, ptx::Fault fault) {
   const Source& source = origin.source;
-  if (origin.latest != origin.compiled)
-    fault.place.line = moved_line(*origin.compiled, *origin.latest, fault.place.file, fault.place.line);
   const auto file = fault.place.file.empty() && source.is_ptx()
                         ? source.path().lexically_normal()
                         : std::filesystem::path{fault.place.file}.lexically_normal();
   const bool is_source = file == source.path().lexically_normal();
-  const std::string text =
-      compiler::as_source_text(is_source && source.text() ? *source.text() : compiled_text(origin, file));
+  const bool is_in_memory = is_source && source.text();
+  std::string bytes = is_in_memory ? *source.text() : compiler::read_file(file).bytes;
+  if (const std::optional<int> line = line_in_edited_file(origin, file, bytes, fault.place.line)) {
+    fault.place.line = *line;
+  } else {
+    if (origin.latest != origin.compiled)
+      fault.place.line = moved_line(*origin.compiled, *origin.latest, fault.place.file, fault.place.line);
+    if (!is_in_memory && !is_as_compiled(origin, file, bytes)) bytes.clear();
+  }
+  const std::string text = compiler::as_source_text(std::move(bytes));
   return {.file = is_source      ? source.name()
                   : file.empty() ? ptx_name(source)
                                  : std::move(fault.place.file),

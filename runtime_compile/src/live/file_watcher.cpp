@@ -1,6 +1,7 @@
 #include <cuglow/file_watcher.hpp>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -17,35 +18,6 @@ using Clock = std::chrono::steady_clock;
 constexpr auto coarsest_timestamp = 2500ms;
 constexpr auto longest_save = 150ms;
 
-/// Ordered by urgency.
-enum class Status { same, mid_save, changed };
-
-class WatchedFile {
- public:
-  explicit WatchedFile(const InputFile& file) : file_(&file) {}
-
-  Status look(Clock::time_point now) {
-    const auto stamp = detail::FileStamp::of(file_->path);
-    if (stamp != stamp_) {
-      stamp_ = stamp;
-      stamp_seen_ = now;
-      trusted_ = false;
-    }
-    if (trusted_) return Status::same;
-    if (file_->matches_disk()) {
-      trusted_ = now - stamp_seen_ > coarsest_timestamp;
-      return Status::same;
-    }
-    return stamp.size == 0 && now - stamp_seen_ < longest_save ? Status::mid_save : Status::changed;
-  }
-
- private:
-  const InputFile* file_;
-  std::optional<detail::FileStamp> stamp_;
-  Clock::time_point stamp_seen_;
-  bool trusted_ = false;
-};
-
 // Folders rather than files, since a save by rename makes a new file.
 std::set<fs::path> folders_around(std::span<const InputFile> files) {
   std::set<fs::path> folders;
@@ -61,39 +33,93 @@ std::set<fs::path> folders_around(std::span<const InputFile> files) {
   return folders;
 }
 
-// Until the answer holds, since a folder that is made between the look and the watch sends no event.
-void watch_folders(detail::FolderEvents& events, std::span<const InputFile> files) {
-  std::set<fs::path> watched;
-  std::set<fs::path> wanted = folders_around(files);
-  do {
-    events.watch(wanted);
-    watched = std::exchange(wanted, folders_around(files));
-  } while (wanted != watched);
-}
-
 }  // namespace
 
+namespace detail {
+
+/// Ordered by urgency.
+enum class FileStatus { same, mid_save, changed };
+
+/// What a path held at the last look.
+class Sighting {
+ public:
+  FileStatus look(const InputFile& known, Clock::time_point now) {
+    const auto stamp = FileStamp::of(known.path);
+    if (stamp != stamp_) {
+      stamp_ = stamp;
+      stamp_seen_ = now;
+      is_stamp_proof_ = false;
+    }
+    if (!is_stamp_proof_) {
+      hash_ = InputFile::read(known.path).hash;
+      is_stamp_proof_ = now - stamp_seen_ > coarsest_timestamp;
+    }
+    if (hash_ == known.hash) return FileStatus::same;
+    return stamp.size == 0 && now - stamp_seen_ < longest_save ? FileStatus::mid_save : FileStatus::changed;
+  }
+
+  [[nodiscard]] const std::optional<ContentHash>& hash() const { return hash_; }
+
+ private:
+  std::optional<FileStamp> stamp_;
+  Clock::time_point stamp_seen_;
+  std::optional<ContentHash> hash_;
+  /// Whether the file need not be read again for as long as its stamp stays.
+  bool is_stamp_proof_ = false;
+};
+
+/// It outlasts each wait, so that a save of one file does not make the watcher read all the others again.
+class WatchedFiles {
+ public:
+  void follow(std::span<const InputFile> files) {
+    std::map<std::string, Sighting> earlier;
+    for (auto& [file, sighting] : files_) earlier.emplace(file.path.native(), sighting);
+    files_.clear();
+    for (const InputFile& file : files) files_.emplace_back(file, earlier[file.path.native()]);
+  }
+
+  FileStatus look() {
+    FileStatus status = FileStatus::same;
+    for (auto& [file, sighting] : files_) status = std::max(status, sighting.look(file, Clock::now()));
+    return status;
+  }
+
+  [[nodiscard]] std::vector<InputFile> last_seen() const {
+    std::vector<InputFile> seen;
+    seen.reserve(files_.size());
+    for (const auto& [file, sighting] : files_) seen.push_back({file.path, sighting.hash()});
+    return seen;
+  }
+
+  FolderEvents events;
+
+ private:
+  std::vector<std::pair<InputFile, Sighting>> files_;
+};
+
+}  // namespace detail
+
+using detail::FileStatus;
+
 FileWatcher::FileWatcher(const WatchOptions& options)
-    : options_(options), events_(std::make_unique<detail::FolderEvents>()) {}
+    : options_(options), files_(std::make_unique<detail::WatchedFiles>()) {}
 FileWatcher::FileWatcher(FileWatcher&&) noexcept = default;
 FileWatcher& FileWatcher::operator=(FileWatcher&&) noexcept = default;
 FileWatcher::~FileWatcher() = default;
 
 bool FileWatcher::wait_for_change(std::span<const InputFile> files, const std::stop_token& stop) {
-  const std::stop_callback wake{stop, [this] { events_->interrupt(); }};
-  std::vector<WatchedFile> watched(files.begin(), files.end());
-
+  const std::stop_callback wake{stop, [this] { files_->events.interrupt(); }};
+  files_->follow(files);
   while (!stop.stop_requested()) {
-    // Folders may have been made or replaced since the last turn.
-    if (options_.use_events) watch_folders(*events_, files);
-    Status status = Status::same;
-    for (WatchedFile& file : watched) {
-      status = std::max(status, file.look(Clock::now()));
-      if (status == Status::changed) return true;
-    }
-    events_->sleep(status == Status::mid_save ? 10ms : std::max(options_.interval, 1ms));
+    const FileStatus status = files_->look();
+    if (status == FileStatus::changed) return true;
+    // A folder may have been made or replaced. What happened in it before it was watched sent no event.
+    if (options_.use_events && files_->events.watch(folders_around(files))) continue;
+    files_->events.sleep(status == FileStatus::mid_save ? 10ms : std::max(options_.interval, 1ms));
   }
   return false;
 }
+
+std::vector<InputFile> FileWatcher::last_seen() const { return files_->last_seen(); }
 
 }  // namespace cuglow

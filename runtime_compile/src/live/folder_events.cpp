@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <utility>
 
 namespace cuglow::detail {
 
@@ -27,7 +28,7 @@ FolderEvents::~FolderEvents() {
   close(interrupts_);
 }
 
-void FolderEvents::watch(const std::set<std::filesystem::path>& folders) {
+bool FolderEvents::watch(const std::set<std::filesystem::path>& folders) {
   // Not IN_MODIFY, which comes while the file is half written.
   constexpr std::uint32_t wanted =
       IN_CLOSE_WRITE | IN_MOVE | IN_CREATE | IN_DELETE | IN_ATTRIB | IN_MOVE_SELF;
@@ -36,7 +37,7 @@ void FolderEvents::watch(const std::set<std::filesystem::path>& folders) {
   for (const int old : watches_) {
     if (!watches.contains(old)) inotify_rm_watch(events_, old);
   }
-  watches_ = std::move(watches);
+  return std::exchange(watches_, watches) != watches;
 }
 
 void FolderEvents::sleep(std::chrono::milliseconds longest) {

@@ -28,7 +28,8 @@ class FolderEvents {
   ~FolderEvents();
 
   /// Replaces the folders that are watched.
-  void watch(const std::set<std::filesystem::path>& folders);
+  /// Returns whether the folders that it watches have changed.
+  bool watch(const std::set<std::filesystem::path>& folders);
   /// Returns early on an event or after interrupt().
   void sleep(std::chrono::milliseconds longest);
   /// Any thread.

@@ -50,6 +50,8 @@ std::optional<Reload> LiveProgram::poll() { return program().poll(); }
 
 std::optional<Reload> LiveProgram::wait() { return program().wait(); }
 
+void LiveProgram::warm_up() { program().builder().wait_until_warm(); }
+
 const BuildInfo* LiveProgram::build() const noexcept {
   return program_ && program_->running() ? &program_->running()->info : nullptr;
 }

@@ -3,16 +3,23 @@
 #include <fmt/core.h>
 #include <cuglow/error.hpp>
 
+#include <algorithm>
+#include <future>
 #include <utility>
 
 #include "compiler/ptx_symbols.hpp"
-#include "live/fault_diagnostic.hpp"
+#include "compiler/worker/dispatch.hpp"
+#include "live/relaxed_capture.hpp"
+#include "live/tier_race.hpp"
 
 namespace cuglow::detail {
 namespace {
 
 using compiler::Compiled;
 using compiler::Effort;
+
+/// An edit can then run its two drafts, its optimised build and the search for its types beside the host.
+constexpr unsigned cores_for_all_tiers = 6;
 
 Result failure(const Job& job, std::vector<Diagnostic> diagnostics) {
   return {nullptr, {.source = job.recipe.source.name(), .diagnostics = std::move(diagnostics)}};
@@ -31,147 +38,293 @@ std::shared_ptr<MixedVersion> version_of(const Job& job, const Compiled& compile
   return version;
 }
 
-/// The CPU device refuses at load what an assembler would have. Null if `error` is about anything else.
-const CpuReport* refusal_of_code(const Error& error) {
-  const CpuDriver* const cpu = cpu_driver();
-  return cpu && error.call() == driver().cuModuleLoadData.name ? cpu->last_report() : nullptr;
+/// Call it in a handler.
+Result failure_for_exception(const Job& job) try { throw; } catch (const ptx::ParseError& error) {
+  return failure(job, {{.file = ptx_name(job.recipe.source),
+                        .line = static_cast<int>(error.position().line),
+                        .column = static_cast<int>(error.position().column),
+                        .message = error.cause()}});
+} catch (const std::exception& error) {
+  return failure(job, {{.file = job.recipe.source.name(), .message = error.what()}});
 }
 
-/// Empty if the edit needs a build.
-std::optional<Result> as_host_edit(const Job& job, const Compiled& compiled) {
-  const auto edited = job.running && !has_errors(compiled.diagnostics) ? version_of(job, compiled) : nullptr;
-  if (!edited || !edited->is_host_edit_of(*job.running)) return std::nullopt;
-  edited->kernels = job.running->kernels;
-  return Result{nullptr,
-                {.outcome = Reload::Outcome::unchanged,
-                 .source = job.recipe.source.name(),
-                 .running = true,
-                 .times = {.compile = compiled.times.total(), .total = Clock::now() - job.requested}},
-                HostEdit{job.running, edited, compiled.inputs}};
+Milliseconds checked_frame_budget(Milliseconds budget) {
+  if (budget.count() > 0) return budget;
+  throw Error{ErrorCode::invalid_argument, "LiveProgram",
+              fmt::format("the frame budget is {} ms", budget.count()),
+              "Give LiveOptions::frame_budget a time above zero"};
 }
 
 }  // namespace
 
-Pipeline::Pipeline(const ContextRef& context, const LiveOptions& options)
-    : context_(context),
-      arch_(fmt::format("sm_{}", context.device().compute_capability())),
-      // The CPU device has no assembler's time to save, and runs unoptimised code several times more slowly.
-      drafts_(options.drafts && chosen_device() == DeviceKind::gpu),
-      guard_budget_(options.guard ? checked_budget(options.guard->time_budget) : std::chrono::nanoseconds{}),
-      rewrites_{options.guard, options.placeable_variables},
-      check_(options.check),
-      type_finder_(options.changed_layout) {}
+/// One job on its way through the pipeline.
+class Pipeline::Run {
+ public:
+  Run(Pipeline& pipeline, const Job& job, const Listener& listener)
+      : pipeline_(pipeline), job_(job), listener_(listener), race_(job.stop, listener.finished) {}
 
-void Pipeline::run(const Job& job, const Listener& listener) try {
-  const Source snapshot = job.recipe.source.frozen();
-  const CompileOptions& options = job.recipe.options;
-  // Returns whether the edit can go on to another build.
-  const auto report = [&](std::optional<Result> result) {
-    const bool goes_on = !job.stop.stop_requested() && (!result || result->build);
-    if (result) listener.finished(std::move(*result));
-    return goes_on;
-  };
-  // The files are watched from the first reading on, so that a save can overtake a compile that never ends.
-  const auto needs_build = [&](const Compiled& compiled) {
-    if (job.stop.stop_requested()) return false;
-    listener.inputs_known(compiled.inputs);
-    return report(as_host_edit(job, compiled));
-  };
+  std::shared_ptr<const OptimisedBuild> run() {
+    Compiled cached = compile(Tier::full, Effort::look_up);
+    if (!needs_build(Tier::full, cached)) return optimised_;
+    const std::shared_ptr<const ProgramText> text = text_of(cached);
+    reuses_types_ = before_ && text && text->has_interface_of(*before_->text);
+    if (cached.from_cache) {
+      build(Tier::full, std::move(cached));
+      return optimised_;
+    }
 
-  Compiled compiled = compiler_.compile(snapshot, options, Optimization::full, Effort::look_up, job.stop);
-  if (!needs_build(compiled)) return;
-  using Plan = DraftPolicy::Plan;
-  const bool can_draft =
-      !compiled.from_cache && drafts_ && !snapshot.is_ptx() && compiler_info().supports_drafts;
-  const Plan plan = can_draft ? draft_policy_.plan() : Plan::no_draft;
-  const TypeFinder::Search types = type_finder_.start(snapshot, options, plan == Plan::whole_draft, job.stop);
-  if (!compiled.from_cache) {
-    compiled = compile(job, snapshot, plan == Plan::whole_draft ? Optimization::draft : Optimization::full);
-    if (!needs_build(compiled)) return;
+    const std::vector<Tier> drafts = choose_drafts(text.get());
+    precompiles_types_ = !drafts.empty();
+    std::vector<std::future<void>> side_by_side;
+    for (const Tier tier : drafts) {
+      if (pipeline_.draft_policy_.has_spare_cores()) {
+        side_by_side.push_back(std::async(std::launch::async, [this, tier, is_first = side_by_side.empty()] {
+          const RelaxedCapture relaxed;
+          build(tier);
+          if (is_first) warm_up_for_next_save();
+        }));
+      } else {
+        build(tier);
+      }
+    }
+    build(Tier::full);
+    side_by_side.clear();
+    return optimised_;
   }
-  if (plan != Plan::no_draft && !report(finish(job, Step::draft, compiled, types))) return;
-  if (plan == Plan::whole_draft) compiled = compile(job, snapshot, Optimization::full);
-  // The draft already reported these compile times, so they are not counted twice.
-  if (plan == Plan::draft_assembly) compiled.times = {};
-  report(finish(job, plan == Plan::no_draft ? Step::only : Step::after_draft, std::move(compiled), types));
-} catch (const ptx::ParseError& error) {
-  listener.finished(failure(job, {{.file = ptx_name(job.recipe.source),
-                                   .line = static_cast<int>(error.position().line),
-                                   .column = static_cast<int>(error.position().column),
-                                   .message = error.cause()}}));
-} catch (const std::exception& error) {
-  listener.finished(failure(job, {{.file = job.recipe.source.name(), .message = error.what()}}));
-}
 
-void Pipeline::warm_up(const Job& job) noexcept {
-  try {
-    compiler_.compile(job.recipe.source, job.recipe.options, Optimization::draft, Effort::warm_up, job.stop);
-    type_finder_.warm_up(job.recipe.source, job.recipe.options, job.stop);
+ private:
+  Compiled compile(Tier tier, Effort effort) {
+    return pipeline_.compiler_.compile(snapshot_, job_.recipe.options, tier, effort, race_.token(tier));
+  }
+
+  [[nodiscard]] std::shared_ptr<const ProgramText> text_of(const Compiled& compiled) const {
+    return pipeline_.makes_drafts_
+               ? pipeline_.text_reader_.read(job_.requested_recipe, snapshot_, compiled.inputs)
+               : nullptr;
+  }
+
+  std::vector<Tier> choose_drafts(const ProgramText* text) {
+    if (job_.has_number_draft) return {};
+    pipeline_.draft_policy_.age();
+    std::vector<Tier> drafts = pipeline_.planned_drafts(snapshot_);
+    // If the code itself is the running build's, only a faster build than that one is worth a swap.
+    const RunningCode& running = job_.running;
+    if (text && running.text && text->change_from(*running.text) <= ProgramText::Change::comments_or_spacing)
+      std::erase_if(drafts, [&](Tier tier) {
+        return tier == Tier::unoptimised || running.draft != DraftKind::unoptimised;
+      });
+    return drafts;
+  }
+
+  /// False if the job was overtaken, or has been answered as an edit to host code alone.
+  bool needs_build(Tier tier, const Compiled& compiled) {
+    if (race_.token(tier).stop_requested()) return false;
+    // The files are watched from the first reading on, so that a save can overtake a compile that never ends.
+    listener_.inputs_known(compiled.inputs);
+    const std::shared_ptr<const MixedVersion>& running = job_.running.mixed;
+    const auto edited = running && !has_errors(compiled.diagnostics) ? version_of(job_, compiled) : nullptr;
+    if (!edited || !edited->is_host_edit_of(*running)) return true;
+    edited->kernels = running->kernels;
+    const std::shared_ptr<const ProgramText> text = text_of(compiled);
+    Result unchanged{nullptr,
+                     {.outcome = Reload::Outcome::unchanged,
+                      .source = job_.recipe.source.name(),
+                      .running = true,
+                      .times = {.compile = compiled.times.total(), .total = Clock::now() - job_.requested}},
+                     HostEdit{running, edited, compiled.inputs, text}};
+    if (race_.finish(tier, std::move(unchanged)) && before_)
+      remember(text, before_->resources, before_->types, true);
+    return false;
+  }
+
+  void build(Tier tier, std::optional<Compiled> cached = {}) try {
+    if (race_.token(tier).stop_requested()) return;
+    const auto start = Clock::now();
+    if (tier == Tier::full || !reuses_types_) (void)type_search();
+    Compiled compiled = cached ? std::move(*cached) : compile(tier, Effort::compile);
+    // The first build also starts the compiler, and precompiled headers are made only once.
+    const bool is_typical = before_ && !compiled.from_cache;
+    const Milliseconds precompiling = compiled.times.precompile;
+    std::optional<Result> result =
+        needs_build(tier, compiled) ? finish(tier, std::move(compiled)) : std::nullopt;
+    const bool is_timed = result ? result->build != nullptr : has_optimised_.load();
+    if (is_typical && is_timed) pipeline_.draft_policy_.built(tier, Clock::now() - start - precompiling);
+    if (result) race_.finish(tier, std::move(*result));
+  } catch (const std::exception&) {
+    race_.finish(tier, failure_for_exception(job_));
+  }
+
+  /// The stages after the compiler. Empty if the build was cancelled, or for a draft that does not assemble.
+  std::optional<Result> finish(Tier tier, Compiled compiled) {
+    const std::stop_token stop = race_.token(tier);
+    const Backend& backend = pipeline_.backend_;
+    std::vector<Diagnostic> diagnostics = std::move(compiled.diagnostics);
+    if (!compiled) return failure(job_, std::move(diagnostics));
+    const std::shared_ptr<const MixedVersion> version = version_of(job_, compiled);
+
+    ptx::Module module = read_ptx(std::move(compiled.ptx));
+    append(diagnostics, backend.check(module));
+    if (has_errors(diagnostics)) return failure(job_, std::move(diagnostics));
+    if (tier == Tier::light && before_) module = with_registers_of(before_->resources, std::move(module));
+
+    Backend::Assembled assembled = backend.assemble(std::move(module), job_.recipe, tier, stop);
+    // A draft can exceed a limit that optimised code keeps.
+    if (stop.stop_requested() || (!assembled.assembly && tier != Tier::full)) return std::nullopt;
+    append(diagnostics, assembled.assembly.diagnostics);
+    if (!assembled.assembly) return failure(job_, std::move(diagnostics));
+
+    const auto assembled_at = Clock::now();
+    const bool has_types = tier != Tier::full && knows_types_of(assembled.ptx.plain);
+    const auto types = has_types ? before_->types : type_search().result(diagnostics);
+    if (stop.stop_requested()) return std::nullopt;
+    const auto load_start = Clock::now();
+    Reload report{.source = job_.recipe.source.name(),
+                  .optimization = compiler::optimization_of(tier),
+                  .from_cache = compiled.from_cache && assembled.assembly.from_cache,
+                  .times = {compiled.times.total() + (load_start - assembled_at), assembled.assembly.time},
+                  .draft = draft_kind_of(tier)};
+
+    const std::shared_ptr<const ProgramText> text = text_of(compiled);
+    const Origin origin{job_.edit, job_.recipe.source, std::move(compiled.inputs), version, version, text,
+                        text};
+    std::unique_ptr<Build> build = backend.load(origin, std::move(assembled), report.draft, types,
+                                                std::move(compiled.lowered_names), diagnostics);
+    if (!build) return failure(job_, std::move(diagnostics));
+    if (tier == Tier::full) remember(text, build->info.resources, types, version != nullptr);
+    report.diagnostics = std::move(diagnostics);
+    report.times.load = Clock::now() - load_start;
+    report.times.total = Clock::now() - job_.requested;
+    return Result{std::move(build), std::move(report)};
+  }
+
+  /// Whether a draft can do with the types of the last optimised build, and so need not wait for its own.
+  [[nodiscard]] bool knows_types_of(const ptx::Module& module) const {
+    return reuses_types_ && std::ranges::all_of(module.kernels(), [&](const ptx::Function* kernel) {
+             return !before_->types || before_->types->parameters_of(kernel->name);
+           });
+  }
+
+  /// It starts at the first call.
+  const TypeFinder::Search& type_search() {
+    std::call_once(search_started_, [&] {
+      search_ = pipeline_.type_finder_.start(snapshot_, job_.recipe.options, precompiles_types_, job_.stop);
+    });
+    return search_;
+  }
+
+  void remember(std::shared_ptr<const ProgramText> text, const std::vector<FunctionResources>& resources,
+                std::shared_ptr<const ptx::Reflection> types, bool has_host_code) {
+    if (!text) return;
+    optimised_ = std::make_shared<OptimisedBuild>(
+        OptimisedBuild{job_.recipe, snapshot_, std::move(text), resources, std::move(types), has_host_code});
+    has_optimised_ = true;
+    const std::scoped_lock lock{pipeline_.mutex_};
+    pipeline_.last_optimised_ = optimised_;
+  }
+
+  /// The next save often comes before this one's optimised build.
+  void warm_up_for_next_save() noexcept try {
+    if (before_ && pipeline_.watches_) pipeline_.warm_up_compiler(job_, snapshot_);
   } catch (const std::exception&) {
     return;  // The next build meets the same failure, and reports it.
   }
-}
 
-Compiled Pipeline::compile(const Job& job, const Source& snapshot, Optimization optimization) {
-  Compiled compiled =
-      compiler_.compile(snapshot, job.recipe.options, optimization, Effort::compile, job.stop);
-  if (compiled && !compiled.from_cache) draft_policy_.compiled(optimization, compiled.times.compile);
-  return compiled;
-}
+  Pipeline& pipeline_;
+  const Job& job_;
+  const Listener& listener_;
+  const Source snapshot_ = job_.recipe.source.frozen();
+  const std::shared_ptr<const OptimisedBuild> before_ = pipeline_.last_optimised();
+  bool reuses_types_ = false;
+  bool precompiles_types_ = false;
+  std::once_flag search_started_;
+  TypeFinder::Search search_;
+  std::shared_ptr<const OptimisedBuild> optimised_;
+  std::atomic<bool> has_optimised_ = false;
+  TierRace race_;
+};
 
-std::optional<Result> Pipeline::finish(const Job& job, Step step, Compiled compiled,
-                                       const TypeFinder::Search& types) {
-  const Optimization optimization = step == Step::draft ? Optimization::draft : Optimization::full;
-  if (job.stop.stop_requested()) return std::nullopt;
-  std::vector<Diagnostic> diagnostics = std::move(compiled.diagnostics);
-  if (!compiled) return failure(job, std::move(diagnostics));
-  const std::shared_ptr<const MixedVersion> version = version_of(job, compiled);
+Pipeline::Pipeline(const ContextRef& context, const LiveOptions& options)
+    : makes_drafts_(options.drafts),
+      // The CPU device has no assembler's time to save, and runs unoptimised code several times more slowly.
+      compiles_drafts_(options.drafts && chosen_device() == DeviceKind::gpu),
+      watches_(options.watch.has_value()),
+      backend_(context, options),
+      type_finder_(options.changed_layout),
+      draft_policy_(checked_frame_budget(options.frame_budget),
+                    compiler::usable_cores() >= cores_for_all_tiers) {}
 
-  ptx::Module module = read_ptx(std::move(compiled.ptx));
-  if (check_) append(diagnostics, check_(module));
-  if (has_errors(diagnostics)) return failure(job, std::move(diagnostics));
-
-  const auto rewrite_start = Clock::now();
-  RewrittenPtx rewritten = rewrite_ptx(std::move(module), rewrites_, optimization);
-  const Milliseconds rewrite_time = Clock::now() - rewrite_start;
-
-  const ContextScope scope{context_};
-  const Assembly assembly = assemble_ptx(rewritten, job.recipe, arch_, optimization, job.stop);
-  // Unoptimised code can exceed a limit that optimised code keeps.
-  if (job.stop.stop_requested() || (!assembly && step == Step::draft)) return std::nullopt;
-  append(diagnostics, assembly.diagnostics);
-  if (!assembly) return failure(job, std::move(diagnostics));
-
-  const auto assembled_at = Clock::now();
-  BuildInfo info{std::move(rewritten.plain), assembly.functions, optimization};
-  info.types = types.result(diagnostics);
-  if (job.stop.stop_requested()) return std::nullopt;
-  const auto load_start = Clock::now();
-  const Milliseconds wait_for_types = load_start - assembled_at;
-  if (!assembly.from_cache) draft_policy_.assembled(optimization, assembly.time);
-  if (step == Step::draft) draft_policy_.draft_waited_for_types(wait_for_types);
-
-  const Origin origin{job.edit, job.recipe.source, std::move(compiled.inputs), version, version};
-  std::unique_ptr<Build> build;
-  try {
-    build = std::make_unique<Build>(context_, origin, std::move(info), assembly,
-                                    std::move(compiled.lowered_names), std::move(rewritten.guarded),
-                                    guard_budget_);
-  } catch (const Error& error) {
-    const CpuReport* const refusal = refusal_of_code(error);
-    if (!refusal) throw;
-    diagnostics.push_back(diagnostic_for(origin, *refusal, rewrites_.guard.has_value()));
-    return failure(job, std::move(diagnostics));
+std::optional<Result> Pipeline::as_number_edit(const Job& job) {
+  if (!draft_policy_.allows_number_drafts()) return std::nullopt;
+  for (const std::shared_ptr<const NumberTable>& table : {job.running.numbers, standby_.table()}) {
+    if (!table) continue;
+    std::vector<InputFile> inputs = job.saved_files;
+    if (inputs.empty()) {
+      for (const InputFile& known : table->text()->inputs()) inputs.push_back(InputFile::read(known.path));
+    }
+    const auto text = text_reader_.read(job.requested_recipe, job.recipe.source.frozen(), inputs);
+    // The optimised build of such a text is running or in the cache, or else the host has asked for a reload.
+    const auto is_no_new_code = [&](const std::shared_ptr<const ProgramText>& known) {
+      return known && text->change_from(*known) < ProgramText::Change::numbers;
+    };
+    if (table != job.running.numbers && (is_no_new_code(job.running.text) || is_no_new_code(table->text())))
+      continue;
+    std::optional<NumberTable::Values> values = table->values_for(*text);
+    if (!values) continue;
+    return Result{.build = nullptr,
+                  .report = {.source = job.recipe.source.name(),
+                             .optimization = Optimization::draft,
+                             .times = {.total = Clock::now() - job.requested},
+                             .draft = DraftKind::numbers},
+                  .number_edit = NumberEdit{job.edit, table, std::move(*values), text, text->inputs()}};
   }
-  const auto now = Clock::now();
-  if (step == Step::after_draft) draft_policy_.draft_held_up_loading(now - load_start);
-  return Result{std::move(build),
-                {.source = job.recipe.source.name(),
-                 .diagnostics = std::move(diagnostics),
-                 .optimization = optimization,
-                 .from_cache = compiled.from_cache && assembly.from_cache,
-                 .times = {compiled.times.total() + wait_for_types, rewrite_time + assembly.time,
-                           now - load_start, now - job.requested}}};
+  return std::nullopt;
+}
+
+std::shared_ptr<const OptimisedBuild> Pipeline::run(const Job& job, const Listener& listener) try {
+  return Run{*this, job, listener}.run();
+} catch (const std::exception&) {
+  listener.finished(failure_for_exception(job));
+  return nullptr;
+}
+
+void Pipeline::warm_up(const Job& job, const OptimisedBuild* optimised) noexcept try {
+  const Source source = optimised ? optimised->snapshot : job.recipe.source.frozen();
+  warm_up_compiler(job, source);
+  type_finder_.warm_up(source, job.recipe.options, job.stop);
+  if (!optimised || !job.recipe.options.use_cache ||
+      std::ranges::count(planned_drafts(source), Tier::unoptimised) == 0)
+    return;
+  Compiled draft =
+      compiler_.compile(source, job.recipe.options, Tier::unoptimised, Effort::compile, job.stop);
+  // That compile has used up the compiler's head start.
+  if (!draft.from_cache) warm_up_compiler(job, source);
+  if (draft) backend_.prepare_to_assemble(read_ptx(std::move(draft.ptx)), job.recipe, job.stop);
+} catch (const std::exception&) {
+  return;  // The next build meets the same failure, and reports it.
+}
+
+std::unique_ptr<Build> Pipeline::renew_standby(const OptimisedBuild& optimised,
+                                               const std::stop_token& stop) noexcept try {
+  // A compile in this process cannot be stopped at once, so it could hold up the next edit's.
+  return why_no_workers() ? nullptr : standby_.renew(optimised, stop);
+} catch (const std::exception&) {
+  return nullptr;  // Edits are compiled, as they would be without a standby build.
+}
+
+std::vector<Tier> Pipeline::planned_drafts(const Source& source) const {
+  return compiles_drafts_ && !source.is_ptx() && compiler_info().supports_drafts ? draft_policy_.plan()
+                                                                                 : std::vector<Tier>{};
+}
+
+void Pipeline::warm_up_compiler(const Job& job, const Source& source) {
+  const std::vector<Tier> drafts = planned_drafts(source);
+  compiler_.compile(source, job.recipe.options, drafts.empty() ? Tier::full : drafts.front(), Effort::warm_up,
+                    job.stop);
+}
+
+std::shared_ptr<const OptimisedBuild> Pipeline::last_optimised() {
+  const std::scoped_lock lock{mutex_};
+  return last_optimised_;
 }
 
 }  // namespace cuglow::detail

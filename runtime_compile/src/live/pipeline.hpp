@@ -1,45 +1,18 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <memory>
-#include <stop_token>
+#include <mutex>
 
 #include "compiler/program_compiler.hpp"
-#include "live/build.hpp"
 #include "live/draft_policy.hpp"
+#include "live/standby.hpp"
 #include "live/type_finder.hpp"
 
 namespace cuglow::detail {
 
-using Clock = std::chrono::steady_clock;
-
-struct Job {
-  Edit edit;
-  Recipe recipe;
-  Clock::time_point requested;
-  /// Set when a newer edit has overtaken this one.
-  std::stop_token stop;
-  /// What was running when the job started, if that is the optimised build of a mixed source.
-  std::shared_ptr<const MixedVersion> running{};
-};
-
-/// An edit that needs no build, because `running` has its device code already.
-struct HostEdit {
-  std::shared_ptr<const MixedVersion> running;
-  std::shared_ptr<const MixedVersion> edited;
-  std::vector<InputFile> inputs;
-};
-
-/// A build, or a report of why there is none.
-struct Result {
-  std::unique_ptr<Build> build;
-  Reload report;
-  std::optional<HostEdit> host_edit{};
-};
-
-/// Takes a job through the stages: as a draft where that pays, then optimised. Both are made from one reading
-/// of the files. Several threads may run jobs at once.
+/// Takes a job through the stages: as one or two drafts where those pay, and optimised. All are made from one
+/// reading of the files. Several threads may run jobs at once.
 class Pipeline {
  public:
   struct Listener {
@@ -49,27 +22,41 @@ class Pipeline {
 
   Pipeline(const ContextRef& context, const LiveOptions& options);
 
-  void run(const Job& job, const Listener& listener);
-  /// Readies the compiler for the next edit, which a build from the cache does not.
-  void warm_up(const Job& job) noexcept;
+  /// Without this, the only drafts are those that need no compile.
+  [[nodiscard]] bool compiles_drafts() const noexcept { return compiles_drafts_; }
+  [[nodiscard]] DraftPolicy& draft_policy() noexcept { return draft_policy_; }
+  [[nodiscard]] Standby& standby() noexcept { return standby_; }
+
+  /// Empty unless a standby build can show the job's source. It compiles nothing.
+  std::optional<Result> as_number_edit(const Job& job);
+  /// Returns null unless the job ended with optimised code of its source.
+  std::shared_ptr<const OptimisedBuild> run(const Job& job, const Listener& listener);
+
+  /// Readies the compiler and the assembler for the next edit.
+  void warm_up(const Job& job, const OptimisedBuild* optimised) noexcept;
+  /// As Standby::renew, but it never throws.
+  [[nodiscard]] std::unique_ptr<Build> renew_standby(const OptimisedBuild& optimised,
+                                                     const std::stop_token& stop) noexcept;
 
  private:
-  enum class Step { draft, after_draft, only };
+  class Run;
 
-  compiler::Compiled compile(const Job& job, const Source& snapshot, Optimization optimization);
-  /// The stages after the compiler. Empty if the job was overtaken, or for a draft that does not assemble.
-  std::optional<Result> finish(const Job& job, Step step, compiler::Compiled compiled,
-                               const TypeFinder::Search& types);
+  [[nodiscard]] std::vector<Tier> planned_drafts(const Source& source) const;
+  void warm_up_compiler(const Job& job, const Source& source);
+  [[nodiscard]] std::shared_ptr<const OptimisedBuild> last_optimised();
 
-  ContextRef context_;
-  std::string arch_;
-  bool drafts_;
-  std::chrono::nanoseconds guard_budget_;
-  Rewrites rewrites_;
-  decltype(LiveOptions::check) check_;
+  bool makes_drafts_;
+  bool compiles_drafts_;
+  bool watches_;
+  Backend backend_;
   compiler::ProgramCompiler compiler_;
   TypeFinder type_finder_;
+  TextReader text_reader_;
   DraftPolicy draft_policy_;
+  Standby standby_{backend_};
+
+  std::mutex mutex_;
+  std::shared_ptr<const OptimisedBuild> last_optimised_;
 };
 
 }  // namespace cuglow::detail

@@ -43,6 +43,7 @@ Program::Program(const ContextRef& context, Source source, LiveOptions options)
       changed_layout_(options.changed_layout),
       builder_(context, first_recipe(context, source_, options), options),
       order_(context) {
+  if (builder_.pipeline().compiles_drafts()) frame_timer_.emplace(context);
   if (!options.guard) return;
   rules_ = std::make_unique<LaunchRules>(order_.begin_swap(), *options.guard);
   order_.end_swap();
@@ -62,6 +63,8 @@ const Build* Program::started() {
 }
 
 std::optional<Reload> Program::poll() {
+  if (const auto frame = frame_timer_ ? frame_timer_->next_frame() : std::nullopt)
+    builder_.pipeline().draft_policy().ran(frame->edit, frame->draft, frame->time);
   if (auto report = verdict()) return report;
   if (!news_.empty()) {
     Reload oldest = std::move(news_.front());
@@ -87,12 +90,14 @@ std::optional<Reload> Program::wait() {
 void Program::launch(const LoadedKernel& kernel, const StreamRef& stream, const LaunchShape& shape,
                      Arguments arguments, LaunchAttributes attributes) {
   order_.use(stream);
+  if (frame_timer_ && frame_timer_->is_timing()) frame_timer_->before_launch(stream, *running_);
   if (rules_) {
     running_->guard->launch(static_cast<std::size_t>(&kernel - running_->kernels.data()), *rules_, stream,
                             shape, arguments, attributes);
   } else {
     kernel.function.launch(stream, shape, arguments, attributes);
   }
+  if (frame_timer_ && frame_timer_->is_timing()) frame_timer_->after_launch(stream);
   running_->has_launched |= !shape.empty();
 }
 
@@ -189,6 +194,7 @@ void Program::apply_finished() {
 std::optional<Reload> Program::apply(Result result) {
   started_ = true;
   if (result.host_edit) return apply_host_edit(std::move(*result.host_edit), std::move(result.report));
+  if (result.number_edit) return apply_number_edit(std::move(*result.number_edit), std::move(result.report));
   if (!result.build) return failure(std::move(result.report.diagnostics));
   if (result.build->origin.edit == faulty_) {
     builder_.retire(std::move(result.build));
@@ -201,7 +207,9 @@ std::optional<Reload> Program::apply(Result result) {
   if (objections.empty()) {
     Reload& report = result.report;
     report.replaces_draft = running_ && running_->origin.edit == result.build->origin.edit;
-    report.host_code_changed = changes_host_code(result.build->origin.latest.get());
+    // A standby build does not know whether a number is the host code's too. The optimised build tells.
+    report.host_code_changed = !result.build->numbers && changes_host_code(result.build->origin.latest.get());
+    mark_new_diagnostics(report);
     report.variables = swap_in(result.build, kernels);
     report.outcome = Reload::Outcome::swapped;
     report.running = true;
@@ -228,8 +236,25 @@ std::optional<Reload> Program::apply_host_edit(HostEdit edit, Reload report) {
   origin.source = source_;
   origin.inputs = running_->info.inputs = std::move(edit.inputs);
   origin.latest = std::move(edit.edited);
-  builder_.set_running(origin.latest);
+  origin.latest_text = std::move(edit.text);
+  tell_builder_what_runs();
   return report;
+}
+
+void Program::mark_new_diagnostics(Reload& report) {
+  if (!report.replaces_draft) reported_.clear();
+  const auto fresh = std::ranges::stable_partition(report.diagnostics, [&](const Diagnostic& diagnostic) {
+    return std::ranges::count(reported_, diagnostic) > 0;
+  });
+  reported_.insert(reported_.end(), fresh.begin(), fresh.end());
+  if (report.replaces_draft) report.new_diagnostics = fresh.size();
+}
+
+void Program::tell_builder_what_runs() {
+  // An edit cancels the optimised build of a draft, so it must be built whatever it changes.
+  const bool is_optimised = running_->info.optimization == Optimization::full;
+  builder_.set_running({is_optimised ? running_->origin.latest : nullptr, running_->origin.latest_text,
+                        running_->numbers, running_->info.draft});
 }
 
 bool Program::changes_host_code(const MixedVersion* version) {
@@ -293,8 +318,8 @@ std::vector<VariableFate> Program::swap_in(std::unique_ptr<Build>& next,
 
   for (std::size_t index = 0; index < kernels.size(); ++index) bindings_[index]->kernel = kernels[index];
   std::unique_ptr<Build> previous = std::exchange(running_, std::move(next));
-  // An edit cancels the optimised build of a draft, so it must be built whatever it changes.
-  builder_.set_running(running_->info.optimization == Optimization::full ? running_->origin.latest : nullptr);
+  tell_builder_what_runs();
+  if (frame_timer_) frame_timer_->build_changed();
   if (std::exchange(is_paused_, false) || !previous || !previous->is_checked()) {
     builder_.retire(std::move(previous));
   } else {

@@ -8,6 +8,7 @@
 #include "live/binding.hpp"
 #include "live/builder.hpp"
 #include "live/earlier_builds.hpp"
+#include "live/frame_timer.hpp"
 #include "live/placements.hpp"
 #include "live/stream_order.hpp"
 #include "live/variable_contracts.hpp"
@@ -62,6 +63,9 @@ class Program {
   void apply_finished();
   std::optional<Reload> apply(Result result);
   std::optional<Reload> apply_host_edit(HostEdit edit, Reload report);
+  /// Moves what the edit's drafts have not reported to the end of the diagnostics, and counts it.
+  void mark_new_diagnostics(Reload& report);
+  void tell_builder_what_runs();
   /// Compares with the version that the last call was given.
   bool changes_host_code(const MixedVersion* version);
   [[nodiscard]] std::vector<Diagnostic> objections_to(const Build& build,
@@ -73,6 +77,13 @@ class Program {
   std::vector<VariableFate> swap_in(std::unique_ptr<Build>& next,
                                     const std::vector<const LoadedKernel*>& kernels);
   [[nodiscard]] Reload failure(std::vector<Diagnostic> diagnostics) const;
+
+  // number_edits.cpp has these.
+
+  std::optional<Reload> apply_number_edit(NumberEdit edit, Reload report);
+  void write_numbers(Build& standby, NumberEdit edit);
+
+  // recovery.cpp has these.
 
   std::optional<Reload> verdict();
   [[nodiscard]] Reload report_on(const Build& stopped) const;
@@ -95,6 +106,10 @@ class Program {
   VariableContracts contracts_;
   /// Empty unless going back takes the variables back too.
   std::optional<VariableRollback> rollback_;
+  /// Empty unless the program compiles drafts.
+  std::optional<FrameTimer> frame_timer_;
+  /// What the swaps of the running edit have reported.
+  std::vector<Diagnostic> reported_;
 
   // In this order, so that the work is waited for before any build is unloaded.
   std::unique_ptr<LaunchRules> rules_;

@@ -23,13 +23,18 @@ std::optional<Reload> Program::verdict() {
     if (is_short_draft(*stopped)) {
       report.outcome = Reload::Outcome::interrupted;
       report.diagnostics.front().severity = Severity::note;
-    } else if (running() && running_->origin.edit == stopped->origin.edit) {
+    } else if (running() && running_->origin.edit == stopped->origin.edit && !stopped->has_unjudged_numbers) {
       recover(report);
     }
     builder_.retire(std::move(stopped));
     return report;
   }
-  if (!running() || !running_->has_stopped()) return std::nullopt;
+  // In this order, so that the earlier numbers are cleared only by a look that came after their launches.
+  const bool has_run_earlier_numbers = running_->has_unjudged_numbers && running_->unused.done();
+  if (!running() || !running_->has_stopped()) {
+    running_->has_unjudged_numbers &= !has_run_earlier_numbers;
+    return std::nullopt;
+  }
   if (is_short_draft(*running_) && !builder_.is_idle()) return std::nullopt;
   Reload report = report_on(*running_);
   recover(report);
@@ -61,15 +66,17 @@ ptx::Fault Program::guards_fault(const Build& stopped) const {
 }
 
 void Program::recover(Reload& report) {
-  faulty_ = running_->origin.edit;
+  // If earlier numbers may have caused the fault, the optimised build of the newest still gets its chance.
+  const Edit stopped = running_->origin.edit;
+  if (!running_->has_unjudged_numbers) faulty_ = stopped;
   // Should going back fail, nothing more is launched.
   is_paused_ = true;
-  builder_.set_running(nullptr);
+  builder_.set_running({});
   for (Binding* binding : bindings_) binding->kernel = nullptr;
   report.recovery = Reload::Recovery::paused;
   report.running = false;
 
-  std::unique_ptr<Build> fallback = earlier_.take_fallback(faulty_);
+  std::unique_ptr<Build> fallback = earlier_.take_fallback(stopped);
   if (!fallback) return;
   std::vector<const LoadedKernel*> kernels;
   for (const Binding* binding : bindings_) {
@@ -82,6 +89,7 @@ void Program::recover(Reload& report) {
   report.recovery = Reload::Recovery::went_back;
   report.running = true;
   report.optimization = running_->info.optimization;
+  report.draft = running_->info.draft;
 }
 
 }  // namespace cuglow::detail

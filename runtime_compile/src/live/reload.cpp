@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 namespace cuglow {
 namespace {
@@ -11,9 +12,11 @@ std::string summary(const Reload& reload) {
   if (reload.outcome == Reload::Outcome::unchanged) return "no device code changed, so nothing was swapped";
   if (!reload.swapped()) return reload.running ? "the last good build keeps running" : "nothing is running";
   const ReloadTimes& times = reload.times;
-  const char* const what = reload.replaces_draft                        ? "optimised"
-                           : reload.optimization == Optimization::draft ? "draft loaded"
-                                                                        : "loaded";
+  if (reload.draft == DraftKind::numbers)
+    return fmt::format("draft with the new numbers in {:.0f} ms, with no compile", times.total.count());
+  const bool is_draft = reload.optimization == Optimization::draft;
+  const char* const what = reload.replaces_draft ? (is_draft ? "faster draft loaded" : "optimised")
+                                                 : (is_draft ? "draft loaded" : "loaded");
   if (reload.from_cache) return fmt::format("{} in {:.0f} ms, from the cache", what, times.total.count());
   return fmt::format("{} in {:.0f} ms (compile {:.0f}, assemble {:.0f}, load {:.0f})", what,
                      times.total.count(), times.compile.count(), times.assemble.count(), times.load.count());
@@ -51,12 +54,16 @@ std::string to_string(const Reload& reload) {
   if (reload.faulted() && !reload.diagnostics.empty()) return fault_line(reload);
   if (reload.outcome == Reload::Outcome::interrupted)
     return reload.source + ": the draft ran out of time or stack, and a newer build has taken over";
-  if (reload.replaces_draft) return reload.source + ": " + summary(reload);
 
   std::string text;
-  for (const Diagnostic& diagnostic : reload.diagnostics) text += to_string_with_source(diagnostic) + '\n';
+  const std::size_t shown = reload.replaces_draft
+                                ? std::min(reload.new_diagnostics, reload.diagnostics.size())
+                                : reload.diagnostics.size();
+  for (const Diagnostic& diagnostic : std::span{reload.diagnostics}.last(shown))
+    text += to_string_with_source(diagnostic) + '\n';
   text += reload.source + ": " + summary(reload);
   if (reload.host_code_changed) text += "; the edit to host code takes effect when the host is rebuilt";
+  if (reload.replaces_draft) return text;
   for (const auto& [name, reason] : reload.variables) {
     if (reason == VariableFate::Reason::kept || reason == VariableFate::Reason::added) continue;
     text += fmt::format("; '{}' starts afresh, as {}", name, to_string(reason));

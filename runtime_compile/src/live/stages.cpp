@@ -1,20 +1,38 @@
 #include "live/stages.hpp"
 
+#include <fmt/core.h>
+#include <cuglow/ptx/link.hpp>
+#include <cuglow/ptx/rewriter.hpp>
+
 #include <algorithm>
 #include <utility>
 
+#include "compiler/piecewise.hpp"
 #include "live/placeable.hpp"
 #include "live/variables.hpp"
 
 namespace cuglow::detail {
 namespace {
 
-// With no more than this, a block of any size fits, so a draft takes every launch that its successor does.
-constexpr int draft_registers = 64;
-
-int register_limit(const Recipe& recipe, Optimization optimization) {
-  if (optimization == Optimization::full) return recipe.max_registers;
+int register_limit(const Recipe& recipe, Tier tier) {
+  if (tier == Tier::full) return recipe.max_registers;
   return recipe.max_registers > 0 ? std::min(recipe.max_registers, draft_registers) : draft_registers;
+}
+
+AssembleOptions assemble_options(const RewrittenPtx& ptx, const Recipe& recipe,
+                                 const std::string& device_arch, Tier tier) {
+  // Code for sm_90a and its kin assembles only for that very name.
+  const std::string& compiled_for = recipe.options.arch;
+  return {.arch = compiled_for.starts_with(device_arch) ? compiled_for : device_arch,
+          .optimization = compiler::optimization_of(tier),
+          .name = ptx_name(recipe.source) + (ptx.guarded ? ", guarded" : ""),
+          .max_registers = register_limit(recipe, tier),
+          .use_cache = recipe.options.use_cache,
+          .draft_level = tier == Tier::light ? 1 : 0};
+}
+
+std::vector<std::string> pieces_of(const RewrittenPtx& ptx) {
+  return ptx.text == ptx.plain.text() ? ptx::split(ptx.plain) : ptx::split(ptx::parse(ptx.text));
 }
 
 }  // namespace
@@ -25,12 +43,12 @@ std::string ptx_name(const Source& source) {
 
 ptx::Module read_ptx(std::string text) { return without_idle_constants(ptx::parse(std::move(text))); }
 
-RewrittenPtx rewrite_ptx(ptx::Module module, const Rewrites& rewrites, Optimization optimization) {
+RewrittenPtx rewrite_ptx(ptx::Module module, const Rewrites& rewrites, Tier tier) {
   if (rewrites.makes_variables_placeable) module = without_constant_memory(std::move(module));
   std::optional<ptx::GuardedModule> guarded;
   if (rewrites.guard) {
-    guarded = ptx::guard(
-        module, {.max_ranges = rewrites.guard->max_ranges, .compact = optimization == Optimization::draft});
+    guarded =
+        ptx::guard(module, {.max_ranges = rewrites.guard->max_ranges, .compact = tier == Tier::unoptimised});
   }
   std::string text = guarded ? std::exchange(guarded->text, {}) : std::string{module.text()};
   if (rewrites.makes_variables_placeable && needs_address_slots(module))
@@ -38,8 +56,22 @@ RewrittenPtx rewrite_ptx(ptx::Module module, const Rewrites& rewrites, Optimizat
   return {std::move(module), std::move(text), std::move(guarded)};
 }
 
+ptx::Module with_registers_of(std::span<const FunctionResources> optimised, ptx::Module module) {
+  ptx::Rewriter rewriter{module};
+  bool has_changed = false;
+  for (const FunctionResources& before : optimised) {
+    const ptx::Function* const kernel =
+        before.registers > draft_registers ? module.find_function(before.name) : nullptr;
+    if (!kernel || !kernel->is_defined() || kernel->bounds.max_registers || kernel->bounds.thread_limit())
+      continue;
+    rewriter.insert_before(kernel->body_text, fmt::format(".maxnreg {}\n", before.registers));
+    has_changed = true;
+  }
+  return has_changed ? ptx::parse(rewriter.finish()) : std::move(module);
+}
+
 Assembly assemble_ptx(const RewrittenPtx& ptx, const Recipe& recipe, const std::string& device_arch,
-                      Optimization optimization, const std::stop_token& stop) {
+                      Tier tier, const std::stop_token& stop) {
   if (chosen_device() == DeviceKind::cpu) {
     Assembly unchanged;
     const auto text = std::as_bytes(std::span{ptx.text.c_str(), ptx.text.size() + 1});
@@ -47,15 +79,16 @@ Assembly assemble_ptx(const RewrittenPtx& ptx, const Recipe& recipe, const std::
     unchanged.from_cache = true;
     return unchanged;
   }
-  // Code for sm_90a and its kin assembles only for that very name.
-  const std::string& compiled_for = recipe.options.arch;
-  return assemble(ptx.text,
-                  {.arch = compiled_for.starts_with(device_arch) ? compiled_for : device_arch,
-                   .optimization = optimization,
-                   .name = ptx_name(recipe.source) + (ptx.guarded ? ", guarded" : ""),
-                   .max_registers = register_limit(recipe, optimization),
-                   .use_cache = recipe.options.use_cache},
-                  stop);
+  const AssembleOptions options = assemble_options(ptx, recipe, device_arch, tier);
+  std::optional<Assembly> piecewise =
+      tier == Tier::unoptimised ? compiler::assemble_new_pieces(pieces_of(ptx), options, stop) : std::nullopt;
+  return piecewise ? std::move(*piecewise) : assemble(ptx.text, options, stop);
+}
+
+void prepare_to_assemble(const RewrittenPtx& ptx, const Recipe& recipe, const std::string& device_arch,
+                         const std::stop_token& stop) {
+  compiler::prepare_pieces(pieces_of(ptx), assemble_options(ptx, recipe, device_arch, Tier::unoptimised),
+                           stop);
 }
 
 }  // namespace cuglow::detail

@@ -9,9 +9,14 @@
 #include <cuglow/live_program.hpp>
 
 #include <optional>
+#include <span>
 #include <string>
 
+#include "compiler/tier.hpp"
+
 namespace cuglow::detail {
+
+using compiler::Tier;
 
 /// What to build.
 struct Recipe {
@@ -43,11 +48,24 @@ struct RewrittenPtx {
   std::optional<ptx::GuardedModule> guarded{};
 };
 
-RewrittenPtx rewrite_ptx(ptx::Module module, const Rewrites& rewrites, Optimization optimization);
+RewrittenPtx rewrite_ptx(ptx::Module module, const Rewrites& rewrites, Tier tier);
+
+/// With no more registers than this, a block of any size fits, so a draft takes every launch that its
+/// successor does.
+inline constexpr int draft_registers = 64;
+
+/// Lets each kernel that has more than draft_registers in `optimised` have as many in a draft, which spares
+/// it from spilling.
+ptx::Module with_registers_of(std::span<const FunctionResources> optimised, ptx::Module module);
 
 /// `device_arch` is such as "sm_90". If the driver has to assemble, it does so in the current context. The
 /// CPU device runs PTX, so for that the result holds the text, and counts as cached since it took no time.
 Assembly assemble_ptx(const RewrittenPtx& ptx, const Recipe& recipe, const std::string& device_arch,
-                      Optimization optimization, const std::stop_token& stop);
+                      Tier tier, const std::stop_token& stop);
+
+/// Makes assemble_ptx quick for the unoptimised drafts of later edits, which will share most of this one's
+/// code.
+void prepare_to_assemble(const RewrittenPtx& ptx, const Recipe& recipe, const std::string& device_arch,
+                         const std::stop_token& stop);
 
 }  // namespace cuglow::detail

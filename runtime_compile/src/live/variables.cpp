@@ -92,10 +92,11 @@ ptx::Module without_idle_constants(ptx::Module ptx) {
   }
   if (toolkits.empty()) return ptx;
   auto counts = count_mangled_names(ptx.text());
+  std::erase_if(toolkits,
+                [&](const ptx::Item* item) { return counts[ptx.variables[item->first].name] != 1; });
+  if (toolkits.empty()) return ptx;
   ptx::Rewriter rewriter{ptx};
-  for (const ptx::Item* item : toolkits) {
-    if (counts[ptx.variables[item->first].name] == 1) rewriter.replace(item->text, "");
-  }
+  for (const ptx::Item* item : toolkits) rewriter.replace(item->text, "");
   return ptx::parse(rewriter.finish());
 }
 

@@ -19,3 +19,5 @@ target_sources(cuglow_runtime_compile PRIVATE
   token.cpp
   triage.cpp
   twins.cpp)
+
+add_subdirectory(numbers)

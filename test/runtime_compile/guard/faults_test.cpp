@@ -151,8 +151,8 @@ TEST_CASE("every specimen assembles with its checks") {
       INFO(specimen.name << (is_draft ? ", as a draft" : ""));
       const Compilation compiled = compiler.compile(specimen.source(), options, optimization);
       REQUIRE(compiled);
-      const detail::RewrittenPtx guarded =
-          detail::rewrite_ptx(detail::read_ptx(compiled.ptx), {.guard = GuardOptions{}}, optimization);
+      const detail::RewrittenPtx guarded = detail::rewrite_ptx(
+          detail::read_ptx(compiled.ptx), {.guard = GuardOptions{}}, compiler::tier_of(optimization));
       CHECK(assemble(guarded.text, {.optimization = optimization}));
     }
   }

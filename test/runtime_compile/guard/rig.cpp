@@ -71,6 +71,7 @@ Subject::Subject(const ContextRef& gpu, const Specimen& first, Optimization opti
 LiveOptions Subject::options(const Specimen& first, Optimization optimization, Guarding guarding) {
   const bool is_draft = optimization == Optimization::draft;
   is_holding_ = is_draft;
+  if (is_draft && std::thread::hardware_concurrency() > 2) few_cores_.emplace(2);
   LiveOptions live{
       .compile = {.headers = {{"kernel.cuh", read_file(data("guard/kernel.cuh"))}}, .use_cache = !is_draft},
       .drafts = is_draft,

@@ -49,6 +49,8 @@ class Subject {
  private:
   LiveOptions options(const Specimen& first, Optimization optimization, Guarding guarding);
 
+  /// A draft is held by counting builds, so they must come one after another.
+  std::optional<AssumedCores> few_cores_;
   std::atomic<int> builds_ = 0;
   std::atomic<bool> is_holding_ = false;
 

@@ -5,10 +5,12 @@ cuglow_add_test_suite(live ON_GPU
     kernels_test.cpp
     layout_test.cpp
     mixed_test.cpp
+    numbers_test.cpp
     placement_test.cpp
     reload_test.cpp
     saves_test.cpp
     streams_test.cpp
+    tiers_test.cpp
     variables_test.cpp
   LIBRARIES cuglow_test_host)
 target_include_directories(test-live PRIVATE ${PROJECT_SOURCE_DIR}/runtime_compile/src)

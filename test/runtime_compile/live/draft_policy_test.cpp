@@ -1,83 +1,100 @@
 #include "live/draft_policy.hpp"
 
+#include <limits>
+
 #include "support/catch.hpp"
 
 using namespace cuglow;
-using Plan = detail::DraftPolicy::Plan;
+using compiler::Tier;
+using detail::DraftPolicy;
+using Plan = std::vector<Tier>;
 
 namespace {
 
-/// Milliseconds.
-struct BuildCost {
-  double compile;
-  double assemble;
-};
+constexpr Milliseconds sixty_a_second{16.7};
 
-struct PolicyFixture {
-  PolicyFixture() { policy.compiled(Optimization::draft, Milliseconds{5000}); }
-
-  void learn(BuildCost draft, BuildCost full) {
-    for (const auto& [optimization, cost] :
-         {std::pair{Optimization::draft, draft}, {Optimization::full, full}}) {
-      policy.compiled(optimization, Milliseconds{cost.compile});
-      policy.assembled(optimization, Milliseconds{cost.assemble});
-    }
-  }
-
-  detail::DraftPolicy policy;
-};
+void learn_build_times(DraftPolicy& policy, double unoptimised, double light, double full) {
+  policy.built(Tier::unoptimised, Milliseconds{unoptimised});
+  policy.built(Tier::light, Milliseconds{light});
+  policy.built(Tier::full, Milliseconds{full});
+}
 
 }  // namespace
 
-TEST_CASE_METHOD(PolicyFixture, "drafts go on until both kinds of build have been timed warm") {
-  policy.assembled(Optimization::draft, Milliseconds{500});
-  policy.compiled(Optimization::full, Milliseconds{20});
-  policy.assembled(Optimization::full, Milliseconds{20});
-  CHECK(policy.plan() == Plan::whole_draft);
-}
-
-TEST_CASE_METHOD(PolicyFixture, "only the steps that a draft shortens are done twice") {
-  learn({30, 70}, {330, 300});
-  CHECK(policy.plan() == Plan::whole_draft);
-  for (int edit = 0; edit < 3; ++edit) learn({95, 15}, {100, 28});
-  CHECK(policy.plan() == Plan::draft_assembly);
-  learn({95, 15}, {100, 18});
-  CHECK(policy.plan() == Plan::no_draft);
-  learn({30, 15}, {330, 300});
-  CHECK(policy.plan() == Plan::whole_draft);
-}
-
-TEST_CASE_METHOD(PolicyFixture, "a draft's compile is dropped if the draft then only waits for its types") {
-  learn({64, 11}, {73, 28});
-  CHECK(policy.plan() == Plan::whole_draft);
-  policy.draft_waited_for_types(Milliseconds{7});
-  CHECK(policy.plan() == Plan::draft_assembly);
-}
-
-TEST_CASE_METHOD(PolicyFixture, "drafts outlast a busy moment, but not three slow drafts") {
-  learn({18, 15}, {23, 33});
-  for (int edit = 0; edit < 2; ++edit) {
-    learn({34, 42}, {23, 33});
-    CHECK(policy.plan() == Plan::whole_draft);
+TEST_CASE("the drafts are chosen by what a frame costs, and by the cores") {
+  const auto [frame, with_spare_cores, without] = GENERATE(table<double, Plan, Plan>({
+      {0.02, {Tier::unoptimised}, {Tier::unoptimised}},
+      {0.6, {Tier::unoptimised, Tier::light}, {Tier::unoptimised}},
+      {1.4, {Tier::light}, {Tier::light}},
+      {40, {Tier::light}, {Tier::light}},
+  }));
+  for (const bool has_spare_cores : {true, false}) {
+    INFO(frame << " ms, spare cores: " << has_spare_cores);
+    DraftPolicy policy{sixty_a_second, has_spare_cores};
+    learn_build_times(policy, 60, 330, 700);
+    policy.ran(1, DraftKind::none, Milliseconds{frame});
+    CHECK(policy.plan() == (has_spare_cores ? with_spare_cores : without));
   }
-  learn({34, 42}, {23, 33});
-  CHECK(policy.plan() == Plan::no_draft);
 }
 
-TEST_CASE_METHOD(PolicyFixture, "a gain that is lost in a long compile earns no draft") {
-  learn({995, 15}, {1000, 45});
-  CHECK(policy.plan() == Plan::no_draft);
+TEST_CASE("a program that knows nothing yet, or has no budget, starts with the earliest draft") {
+  CHECK(DraftPolicy{sixty_a_second, false}.plan() == Plan{Tier::unoptimised});
+  DraftPolicy patient{Milliseconds{std::numeric_limits<double>::infinity()}, false};
+  patient.ran(1, DraftKind::none, Milliseconds{500});
+  CHECK(patient.plan() == Plan{Tier::unoptimised});
 }
 
-TEST_CASE_METHOD(PolicyFixture, "a draft that holds up its successor is dropped, and later tried again") {
-  learn({30, 70}, {330, 300});
-  policy.draft_held_up_loading(Milliseconds{600});
-  int edits_without = 0;
-  while (edits_without < 100 && policy.plan() == Plan::no_draft) ++edits_without;
-  CHECK(edits_without > 3);
-  CHECK(edits_without < 30);
+TEST_CASE("a slow frame of a draft rules out the next, before any optimised build has run") {
+  DraftPolicy policy{sixty_a_second, false};
+  policy.ran(1, DraftKind::unoptimised, Milliseconds{22});
+  CHECK(policy.plan() == Plan{Tier::light});
+}
 
-  learn({30, 70}, {330, 300});
-  policy.draft_held_up_loading(Milliseconds{600});
-  CHECK(policy.plan() == Plan::no_draft);
+TEST_CASE("a draft that ran more slowly than is usual is judged by that, and later tried again") {
+  DraftPolicy policy{sixty_a_second, false};
+  policy.ran(2, DraftKind::unoptimised, Milliseconds{20});
+  policy.ran(2, DraftKind::none, Milliseconds{0.5});
+  CHECK(policy.plan() == Plan{Tier::light});
+  int edits = 0;
+  for (; edits < 100 && policy.plan() == Plan{Tier::light}; ++edits) policy.age();
+  CHECK(edits > 5);
+  CHECK(edits < 50);
+}
+
+TEST_CASE("an edit that makes the kernel itself slower is not held against its draft") {
+  DraftPolicy policy{sixty_a_second, false};
+  policy.ran(1, DraftKind::none, Milliseconds{1});
+  policy.ran(2, DraftKind::numbers, Milliseconds{30});
+  policy.ran(2, DraftKind::none, Milliseconds{29});
+  CHECK(policy.allows_number_drafts());
+  policy.ran(3, DraftKind::numbers, Milliseconds{30});
+  policy.ran(3, DraftKind::none, Milliseconds{10});
+  CHECK_FALSE(policy.allows_number_drafts());
+}
+
+TEST_CASE("a draft that comes no sooner than a better build is not made") {
+  const auto [unoptimised, light, full, plan] = GENERATE(table<double, double, double, Plan>({
+      {3400, 420, 1400, {Tier::light}},
+      {3400, 1350, 1400, {}},
+      {30, 53, 55, {Tier::unoptimised}},
+      {52, 53, 55, {}},
+  }));
+  DraftPolicy policy{sixty_a_second, true};
+  learn_build_times(policy, unoptimised, light, full);
+  CHECK(policy.plan() == plan);
+}
+
+TEST_CASE("drafts outlast a busy moment, and one that was dropped is tried again") {
+  DraftPolicy policy{sixty_a_second, false};
+  learn_build_times(policy, 30, 60, 55);
+  for (int edit = 0; edit < 3; ++edit) {
+    CHECK(policy.plan() == Plan{Tier::unoptimised});
+    learn_build_times(policy, 60, 90, 55);
+  }
+  int edits = 0;
+  for (; edits < 100 && policy.plan().empty(); ++edits) policy.age();
+  CHECK(edits > 3);
+  CHECK(edits < 30);
+  learn_build_times(policy, 60, 90, 55);
+  CHECK(policy.plan().empty());
 }

@@ -110,6 +110,7 @@ TEST_CASE_METHOD(Running, "an undo compiles nothing, and neither does a second s
 
 TEST_CASE_METHOD(StampFixture, "a draft comes first, and the optimised build replaces it") {
   SKIP_UNLESS(compiler_info().supports_drafts, "this NVRTC makes no drafts");
+  const AssumedCores cores{2};
   std::latch draft_seen{1};
   // Holding the worker here keeps the optimised build from overtaking the draft before it is polled.
   const auto hold = [&] { draft_seen.wait(); };
@@ -130,6 +131,7 @@ TEST_CASE_METHOD(StampFixture, "a draft comes first, and the optimised build rep
 
 TEST_CASE_METHOD(StampFixture, "one wait swaps the optimised build in, though the draft's news is untaken") {
   SKIP_UNLESS(compiler_info().supports_drafts, "this NVRTC makes no drafts");
+  const AssumedCores cores{2};
   std::latch draft_runs{1};
   LiveProgram program{
       host.gpu, file, {.compile = {.use_cache = false}, .on_news = [&] { draft_runs.wait(); }}};
@@ -146,6 +148,7 @@ TEST_CASE_METHOD(StampFixture, "a draft keeps the toolkit's constants that it us
       R"(namespace cuda { static __device__ int used = 1, pointed_at = 2, idle = 3; static __device__ int* pointer = &pointed_at; }
           )" +
       stamp_source("4") + "__global__ void both(int* out) { *out = cuda::used++ + *cuda::pointer++; }");
+  const AssumedCores cores{2};
   std::promise<std::string> first;
   std::once_flag once;
   const auto keep_first = [&](const ptx::Module& module) {

@@ -3,6 +3,7 @@
 #include "source/attempt.hpp"
 #include "source/fingerprint.hpp"
 #include "source/messages.hpp"
+#include "source/numbers/choice.hpp"
 #include "source/repair.hpp"
 
 namespace cuglow::source {
@@ -22,6 +23,15 @@ std::unique_ptr<Unit> preprocess_file(const std::shared_ptr<const File>& file) {
       memory);
 }
 
+void move_numbers(const std::string& text) {
+  const FileOutline outline{text};
+  NumberChoice choice{{&outline}, text.size() % 2 == 0};
+  choice.pin_line(0, 2);
+  (void)choice.moved();
+  if (std::ranges::count(choice.rewritten(0), '\n') != std::ranges::count(text, '\n'))
+    throw std::logic_error{"moving the numbers has moved lines"};
+}
+
 }  // namespace
 
 std::string preprocessed(const std::string& text) {
@@ -33,6 +43,7 @@ std::string preprocessed(const std::string& text) {
 }
 
 std::string exercise_scanner(const std::string& text) try {
+  move_numbers(text);
   const auto file = file_of(text);
   auto unit = preprocess_file(file);
   if (unit->error) return to_string(*unit->error);

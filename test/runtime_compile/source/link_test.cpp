@@ -140,7 +140,7 @@ TEST_CASE("a save recompiles only the file that it touches") {
   const auto cached = [&] {
     std::vector<bool> files;
     for (const Compilation& file :
-         compiler.compile_each(first, options, Optimization::full, compiler::Effort::compile, {}))
+         compiler.compile_each(first, options, compiler::Tier::full, compiler::Effort::compile, {}))
       files.push_back(file.from_cache);
     return files;
   };

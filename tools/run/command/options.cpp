@@ -20,6 +20,7 @@ void check_options(const Options& options, const CLI::App& command) {
   // Written this way round, it refuses NaN.
   if (!(options.time_budget_seconds >= 0.001 && options.time_budget_seconds <= 3600))
     throw CLI::ValidationError{"--time-budget", "expected 0.001 to 3600"};
+  if (!(options.frame_budget_ms > 0)) throw CLI::ValidationError{"--frame-budget", "expected a time above 0"};
 }
 
 }  // namespace
@@ -54,6 +55,9 @@ CLI::App& declare_command(CLI::App& app, Options& options) {
   command.add_option("--time-budget", options.time_budget_seconds, "How long the guard lets a kernel run; 1")
       ->type_name("SECONDS")
       ->excludes(no_guard);
+  command
+      .add_option("--frame-budget", options.frame_budget_ms, "How long one launch of a draft may take; 16.7")
+      ->type_name("MS");
   tools::declare_compile_flags(command, options.compile);
   // Stray words most likely are a program without its "--", and deserve better advice than the parser's.
   command.allow_extras();

@@ -14,6 +14,7 @@ struct Options {
   bool guard = true;
   bool guard_from_start = false;
   double time_budget_seconds = 1;
+  double frame_budget_ms = 16.7;
   std::string log{};
   /// The program, then its arguments.
   std::vector<std::string> program{};

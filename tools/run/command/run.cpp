@@ -103,6 +103,7 @@ void run_program(const Options& options) {
   Settings settings{.guard = options.guard,
                     .guard_from_start = options.guard_from_start,
                     .time_budget_seconds = options.time_budget_seconds,
+                    .frame_budget_ms = options.frame_budget_ms,
                     .compiles_early = !options.sources.empty(),
                     .log = writable_log(options.log),
                     .survey = survey_file.path(),

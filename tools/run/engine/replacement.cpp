@@ -97,7 +97,8 @@ LiveOptions Replacement::live_options(CompileOptions compile, std::function<void
       .check = [contract = beginning_.contract](const ptx::Module& ptx) { return contract->breaches(ptx); },
       .on_news = std::move(on_news),
       .placeable_variables = true,
-      .changed_layout = ChangedLayout::refuse};
+      .changed_layout = ChangedLayout::refuse,
+      .frame_budget = Milliseconds{process.settings.frame_budget_ms}};
   if (!process.settings.guard) return options;
   options.guard =
       GuardOptions{.time_budget = std::chrono::duration<double>{process.settings.time_budget_seconds},
@@ -257,7 +258,7 @@ void Replacement::take(const Reload& news) {
       break;
     case Reload::Outcome::unchanged: tell_of_undo(); break;
   }
-  if (news.host_code_changed && !news.replaces_draft)
+  if (news.host_code_changed)
     process.tell(
         fmt::format("{}: restart needed: its host code changed, and the program runs the old one", name));
 

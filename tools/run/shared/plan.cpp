@@ -17,8 +17,8 @@ constexpr std::string_view plan_signature = "cuglow run\n";
 
 template <class Archive>
 void members(Archive& archive, Settings& value) {
-  archive(value.guard, value.guard_from_start, value.time_budget_seconds, value.compiles_early, value.log,
-          value.survey, value.journal, value.source_times);
+  archive(value.guard, value.guard_from_start, value.time_budget_seconds, value.frame_budget_ms,
+          value.compiles_early, value.log, value.survey, value.journal, value.source_times);
 }
 
 template <class Archive>

@@ -19,6 +19,7 @@ struct Settings {
   bool guard = true;
   bool guard_from_start = false;
   double time_budget_seconds = 1;
+  double frame_budget_ms = 16.7;
   /// Whether each file is compiled before it is edited, so that the first save is as quick as later ones.
   bool compiles_early = false;
   /// Empty for standard error.

@@ -140,7 +140,7 @@ class Workbench {
       if (is_stale_) rest_ends_ = {};
       if (news->outcome == Reload::Outcome::interrupted) continue;
       if (news->replaces_draft) {
-        status_.optimised_time = news->times.total;
+        if (news->optimization == Optimization::full) status_.optimised_time = news->times.total;
         continue;
       }
       is_broken_ = !news->swapped();
@@ -282,7 +282,7 @@ class Workbench {
 
   /// The driver can load the optimised build only while the GPU is idle.
   void rest_after_slow_draft(Clock::time_point start) {
-    if (stage_.scene().program().build()->optimization != Optimization::draft) return;
+    if (stage_.scene().program().build()->draft != DraftKind::unoptimised) return;
     stage_.stream().synchronize();
     if (const auto taken = Clock::now() - start; taken > slow_frame) rest_ends_ = start + 4 * taken;
   }

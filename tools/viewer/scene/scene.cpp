@@ -23,6 +23,7 @@ LiveOptions live_options(const Options& options, const std::function<void()>& on
                    .on_news = on_news};
   live.compile.headers = tools::scene_headers();
   live.compile.line_info = true;
+  if (options.frame_budget_ms) live.frame_budget = Milliseconds{*options.frame_budget_ms};
   if (!on_news) live.watch.reset();
   if (options.guard) {
     GuardOptions& guard = live.guard.emplace();

@@ -43,7 +43,8 @@ void draw_source_line(const Diagnostic& diagnostic, const ImVec4& colour) {
 }  // namespace
 
 void Notices::show(const Reload& news) {
-  if (news.replaces_draft || news.outcome == Reload::Outcome::interrupted) return;
+  if ((news.replaces_draft && news.new_diagnostics == 0) || news.outcome == Reload::Outcome::interrupted)
+    return;
   diagnostics_ = news.diagnostics;
   verdict_ = verdict_on(news);
   // Errors first, with their notes, since there is room for a few only.

@@ -48,4 +48,10 @@ bool is_system_call(std::string_view symbol);
 /// linear in the text. There must be at least one module. Any thread may call it.
 LinkedModule link(std::span<const Module> modules);
 
+/// The reverse of link(): relocatable modules that each define a few of the functions, or all the variables.
+/// A piece's text changes only when its own code does, or what that code names, so pieces can be assembled
+/// one by one and cached. They have no line information. The result is empty for a module that cannot be
+/// split, such as one with debug information or aliases. Time and memory are linear in the text. Any thread.
+std::vector<std::string> split(const Module& module);
+
 }  // namespace cuglow::ptx

@@ -19,7 +19,7 @@ constexpr const char* valued_macros[] = {"__CUDA_ARCH__",        "__CUDA_ARCH_LI
                                          "__CUDACC_VER_MINOR__", "__CUDACC_VER_BUILD__"};
 
 Request probe_request(std::string text, const SettledOptions& options) {
-  return {Source::memory("/cuglow/built-ins.cu", ""), std::move(text), options, Optimization::draft,
+  return {Source::memory("/cuglow/built-ins.cu", ""), std::move(text), options, Tier::unoptimised,
           std::make_shared<FileStore>()};
 }
 

@@ -186,7 +186,7 @@ Compilation MixedCompiler::run(const Task& task, const source::DeviceCode& code,
       Source::memory(task.source.text() ? task.source.name() : task.source.path().string(), "");
   const PlainCompiler::Opening opening = generated_.open(
       std::make_shared<Request>(generated, fmt::format("#include <{}>\n{}", opening_name, code.rest),
-                                std::move(options), task.optimization, task.files));
+                                std::move(options), task.tier, task.files));
   if (task.effort == Effort::warm_up) {
     generated_.warm_up(*opening.request, task.stop);
     return {};

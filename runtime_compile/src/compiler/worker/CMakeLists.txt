@@ -1,6 +1,6 @@
 # The workers' program is built first and then embedded in the library, so a host has no file to ship.
 add_executable(cuglow_worker
-  channel.cpp jobs.cpp program/main.cpp program/memory_files.cpp program/server.cpp program/worker.cpp)
+  channel.cpp jobs.cpp program/late_text.cpp program/main.cpp program/memory_files.cpp program/server.cpp program/worker.cpp)
 target_include_directories(cuglow_worker PRIVATE ../.. ../../../include)
 # It runs wherever the host does, so it must not need a sanitizer's runtime, nor the host's own libstdc++.
 target_compile_options(cuglow_worker PRIVATE -fno-sanitize=all)

@@ -35,14 +35,39 @@ class RemoteJob {
 
   /// Empty if the job found no worker to run it.
   std::optional<NvrtcOutput> run(const std::stop_token& stop) {
-    WorkerPool& pool = WorkerPool::of_this_process();
-    Worker worker;
-    try {
-      worker = pool.take();
-    } catch (const std::runtime_error&) {
-      return std::nullopt;  // why_no_workers() gives the reason.
-    }
-    std::optional<Reply> reply = exchange(pool, worker, stop);
+    std::optional<Worker> worker = take_worker();
+    if (!worker) return std::nullopt;
+    return finish(std::move(*worker), stop, [&](const Worker& taken) { return send_call(taken, false); });
+  }
+
+  /// The worker that now waits for the rest of the text, if there is one.
+  std::optional<Worker> send_head() {
+    std::optional<Worker> worker = take_worker();
+    return worker && send_call(*worker, true) ? std::move(worker) : std::nullopt;
+  }
+
+  std::optional<NvrtcOutput> run_rest(Worker waiting, const std::string& rest, const std::stop_token& stop) {
+    return finish(std::move(waiting), stop,
+                  [&](const Worker& taken) { return taken.jobs.send(rest, {}, deadline_); });
+  }
+
+ private:
+  std::optional<Worker> take_worker() try {
+    return pool_.take(files_.tool);
+  } catch (const std::runtime_error&) {
+    return std::nullopt;  // why_no_workers() gives the reason.
+  }
+
+  [[nodiscard]] bool send_call(const Worker& worker, bool awaits_rest) const {
+    const Order order{files_, absolute_path({}).string(), limits_.memory_limit, awaits_rest};
+    std::vector<int> attached;
+    if (call_.precompiled) attached.push_back(call_.precompiled->number());
+    return worker.jobs.send(RecordWriter{}(order).bytes(), attached, deadline_) &&
+           worker.jobs.send(RecordWriter{}(call_).bytes(), {}, deadline_);
+  }
+
+  std::optional<NvrtcOutput> finish(Worker worker, const std::stop_token& stop, const auto& send) {
+    std::optional<Reply> reply = exchange(worker, stop, send);
     if (!reply) {
       std::optional<NvrtcOutput> output = stop.stop_requested() ? NvrtcOutput{} : explain_silence(worker);
       worker.kill();
@@ -53,25 +78,18 @@ class RemoteJob {
         reply->peak_memory > std::min(max_idle_worker_memory, limits_.memory_limit)) {
       worker.kill();
     } else {
-      pool.give_back(std::move(worker));
+      worker.has_run.insert(files_.tool);
+      pool_.give_back(std::move(worker));
     }
     return std::move(reply->output);
   }
 
- private:
-  std::optional<Reply> exchange(WorkerPool& pool, const Worker& worker, const std::stop_token& stop) {
+  std::optional<Reply> exchange(const Worker& worker, const std::stop_token& stop, const auto& send) {
     const std::stop_callback cancel{stop, [&] { worker.kill(); }};
-    const Order order{files_, absolute_path({}).string(), limits_.memory_limit};
-    std::vector<int> attached;
-    if (call_.precompiled) attached.push_back(call_.precompiled->number());
-    deadline_ = deadline_after(limits_.time_limit);
-    if (!worker.jobs.send(RecordWriter{}(order).bytes(), attached, deadline_) ||
-        !worker.jobs.send(RecordWriter{}(call_).bytes(), {}, deadline_)) {
-      return std::nullopt;
-    }
+    if (!send(worker)) return std::nullopt;
     // Cancelling kills this worker, and the job that overtakes this one should then find another that is
     // warm.
-    if (stop.stop_possible()) pool.keep_a_spare();
+    if (stop.stop_possible()) pool_.keep_a_spare();
     const std::optional<Message> message = worker.jobs.receive(deadline_);
     return message ? RecordReader::read<Reply>(message->bytes) : std::nullopt;
   }
@@ -115,10 +133,16 @@ class RemoteJob {
   const ToolFiles& files_;
   const NvrtcCall& call_;
   const WorkerOptions& limits_;
-  Deadline deadline_;
+  Deadline deadline_ = deadline_after(limits_.time_limit);
+  WorkerPool& pool_ = WorkerPool::of_this_process();
 };
 
 }  // namespace
+
+unsigned usable_cores() {
+  const unsigned chosen = worker_options().cores;
+  return chosen > 0 ? chosen : allowed_cores();
+}
 
 NvrtcOutput dispatch(const ToolFiles& files, const NvrtcCall& call, const std::stop_token& stop) {
   if (stop.stop_requested()) return {};
@@ -129,6 +153,23 @@ NvrtcOutput dispatch(const ToolFiles& files, const NvrtcCall& call, const std::s
       return std::move(*output);
   }
   return run_in_process(files, call, stop);
+}
+
+void dispatch_head(const ToolFiles& files, NvrtcCall head) {
+  const WorkerOptions options = worker_options();
+  WorkerPool& pool = WorkerPool::of_this_process();
+  if (options.in_process) return;
+  std::optional<Worker> worker = pool.take_waiting(head);
+  if (!worker) worker = RemoteJob{files, head, options}.send_head();
+  if (worker) pool.keep_waiting(std::move(head), std::move(*worker));
+}
+
+std::optional<NvrtcOutput> dispatch_rest(const ToolFiles& files, const NvrtcCall& head,
+                                         const std::string& rest, const std::stop_token& stop) {
+  const WorkerOptions options = worker_options();
+  std::optional<Worker> worker = WorkerPool::of_this_process().take_waiting(head);
+  if (!worker || options.in_process) return std::nullopt;
+  return RemoteJob{files, head, options}.run_rest(std::move(*worker), rest, stop);
 }
 
 }  // namespace cuglow::compiler

@@ -70,6 +70,7 @@ struct JitLinkEntryPoints {
   using Handle = struct JitLinkHandle*;
   static constexpr int success = 0;
   static constexpr int unrecognized_option = 1;
+  static constexpr int input_cubin = 1;
   static constexpr int input_ptx = 2;
 
   /// The names without a version came after 12.0.

@@ -121,9 +121,13 @@ NvrtcOutput link_with(const JitLinkEntryPoints& api, const NvrtcCall& call) {
 
   NvrtcOutput output;
   std::size_t size = 0;
-  if (status == success)
+  if (status == success && call.objects.empty())
     status =
         api.add_data(link, JitLinkEntryPoints::input_ptx, call.text.c_str(), call.text.size() + 1, "PTX");
+  for (const std::string& object : call.objects) {
+    if (status == success)
+      status = api.add_data(link, JitLinkEntryPoints::input_cubin, object.data(), object.size(), "piece");
+  }
   if (status == success) status = api.complete(link);
   output.succeeded = status == success && api.cubin_size(link, &size) == success;
   if (output.succeeded) {

@@ -31,6 +31,7 @@ WorkerOptions worker_options_from_environment() {
     options.time_limit = std::chrono::seconds{*seconds};
   if (const auto megabytes = number_from_environment("CUGLOW_COMPILE_MB", 1))
     options.memory_limit = std::size_t{*megabytes} << 20U;
+  options.cores = number_from_environment("CUGLOW_COMPILE_CORES", 1).value_or(0);
   return options;
 }
 
@@ -65,7 +66,7 @@ std::optional<std::string> why_no_workers() {
   if (worker_options().in_process) return "CUGLOW_IN_PROCESS or set_worker_options() has turned them off";
   try {
     compiler::WorkerPool& pool = compiler::WorkerPool::of_this_process();
-    pool.give_back(pool.take());
+    pool.give_back(pool.take(Tool::nvrtc));
     return std::nullopt;
   } catch (const std::runtime_error& refusal) {
     return refusal.what();

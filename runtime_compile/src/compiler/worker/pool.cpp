@@ -1,17 +1,21 @@
 #include "pool.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <memory>
 #include <stdexcept>
 
 #include "compiler/toolkit.hpp"
+#include "dispatch.hpp"
 #include "spawn.hpp"
 
 namespace cuglow::compiler {
 namespace {
 
-/// A reload runs two jobs at once, and may overtake another that does the same.
-constexpr std::size_t max_idle_workers = 4;
+/// A reload runs up to four compiles at once where there are cores for them, and may overtake another.
+std::size_t max_idle_workers() { return std::clamp(usable_cores(), 4U, 8U); }
+/// One can hold as much memory as a precompiled header has bytes. The user edits few programs at a time.
+constexpr std::size_t max_waiting_workers = 2;
 
 std::atomic<std::uint64_t> servers_started = 0;
 
@@ -27,23 +31,43 @@ WorkerPool& WorkerPool::of_this_process() {
   return current.compare_exchange_strong(pool, fresh.get()) ? *fresh.release() : *pool;
 }
 
-Worker WorkerPool::take() {
+Worker WorkerPool::take(Tool tool) {
   const std::lock_guard lock{mutex_};
   // An idle worker says nothing, so news from one means that it has been killed.
   std::erase_if(idle_,
                 [](const Worker& worker) { return worker.jobs.has_news() || worker.lifeline.has_news(); });
   if (idle_.empty()) return start_worker({});
-  Worker worker = std::move(idle_.back());
-  idle_.pop_back();
+  const auto warm = std::find_if(idle_.rbegin(), idle_.rend(),
+                                 [&](const Worker& idle) { return idle.has_run.contains(tool); });
+  const auto chosen = std::prev(warm == idle_.rend() ? idle_.end() : warm.base());
+  Worker worker = std::move(*chosen);
+  idle_.erase(chosen);
   return worker;
 }
 
 void WorkerPool::give_back(Worker worker) {
   const std::lock_guard lock{mutex_};
   idle_.push_back(std::move(worker));
-  if (idle_.size() <= max_idle_workers) return;
+  if (idle_.size() <= max_idle_workers()) return;
   idle_.front().kill();
   idle_.pop_front();
+}
+
+void WorkerPool::keep_waiting(NvrtcCall head, Worker worker) {
+  const std::lock_guard lock{mutex_};
+  waiting_.emplace_back(std::move(head), std::move(worker));
+  if (waiting_.size() <= max_waiting_workers) return;
+  waiting_.front().second.kill();
+  waiting_.pop_front();
+}
+
+std::optional<Worker> WorkerPool::take_waiting(const NvrtcCall& head) {
+  const std::lock_guard lock{mutex_};
+  const auto found = std::ranges::find_if(waiting_, [&](const auto& entry) { return entry.first == head; });
+  if (found == waiting_.end()) return std::nullopt;
+  Worker worker = std::move(found->second);
+  waiting_.erase(found);
+  return worker.lifeline.has_news() ? std::nullopt : std::optional{std::move(worker)};
 }
 
 void WorkerPool::keep_a_spare() {
@@ -62,6 +86,8 @@ void WorkerPool::kill_idle_workers() {
   const std::lock_guard lock{mutex_};
   for (const Worker& worker : idle_) worker.kill();
   idle_.clear();
+  for (const auto& entry : waiting_) entry.second.kill();
+  waiting_.clear();
 }
 
 Worker WorkerPool::start_worker(const WorkerRequest& request) {

@@ -5,6 +5,7 @@
 #include <deque>
 #include <mutex>
 #include <optional>
+#include <set>
 
 #include "channel.hpp"
 #include "protocol.hpp"
@@ -17,6 +18,8 @@ struct Worker {
   Channel lifeline;
   /// Which of this process's servers it was forked from, counting from 1.
   std::uint64_t server = 0;
+  /// The first use of a tool in a worker is much slower than the later ones.
+  std::set<Tool> has_run{};
 
   /// Returns at once, and wakes a thread that is waiting for this worker.
   void kill() const noexcept {
@@ -32,9 +35,14 @@ class WorkerPool {
   /// It lasts as long as the process. A forked child gets one of its own.
   static WorkerPool& of_this_process();
 
-  /// The idle worker that worked last, or a new one. Throws std::runtime_error if none can be started.
-  Worker take();
+  /// The idle worker that is warmest for `tool`, or a new one. Throws std::runtime_error if none can be
+  /// started.
+  Worker take(Tool tool);
   void give_back(Worker worker);
+
+  /// For a worker that has compiled `head` and waits for the rest of its text. Only the last few are kept.
+  void keep_waiting(NvrtcCall head, Worker worker);
+  std::optional<Worker> take_waiting(const NvrtcCall& head);
 
   /// Starts a worker that warms up while it waits, unless one is idle already.
   void keep_a_spare();
@@ -49,6 +57,8 @@ class WorkerPool {
   std::uint64_t server_ = 0;
   /// The warmest is at the back.
   std::deque<Worker> idle_;
+  /// The newest is at the back.
+  std::deque<std::pair<NvrtcCall, Worker>> waiting_;
 };
 
 }  // namespace cuglow::compiler

@@ -9,6 +9,7 @@
 //   control channel   server to host: an empty message once it is ready, or the reason why it is not
 //                     host to server: a WorkerRequest, with the far ends of a job channel and a lifeline
 //   job channel       host to worker: an Order, with the precompiled header if any, and then an NvrtcCall
+//                     host to worker, at any later time, if the Order says so: the rest of the call's text
 //                     worker to host: a Reply
 //   lifeline          the host hangs up to have the worker killed
 //                     server to host: the worker's wait status, when it has ended for another reason
@@ -40,6 +41,8 @@ struct Order {
   /// The host's current folder, from which NVRTC's options may name files.
   std::string folder{};
   std::size_t memory_limit = 0;
+  /// The call's text is only a beginning. See program/late_text.hpp.
+  bool awaits_rest = false;
 };
 
 struct Reply {
@@ -51,14 +54,15 @@ struct Reply {
 void fields(auto& archive, MaybeConst<ToolFiles> auto& files) { archive(files.tool, files.libraries); }
 void fields(auto& archive, MaybeConst<WorkerRequest> auto& request) { archive(request.warm_up); }
 void fields(auto& archive, MaybeConst<Order> auto& order) {
-  archive(order.files, order.folder, order.memory_limit);
+  archive(order.files, order.folder, order.memory_limit, order.awaits_rest);
 }
 void fields(auto& archive, MaybeConst<Reply> auto& reply) { archive(reply.output, reply.peak_memory); }
 
 // These two name every member, so that a new one cannot be left behind without a compile error.
 void fields(auto& archive, MaybeConst<NvrtcCall> auto& call) {
-  auto& [name, text, headers, options, name_expressions, travels_as_descriptor, creates_precompiled] = call;
-  archive(name, text, headers, options, name_expressions, creates_precompiled);
+  auto& [name, text, headers, options, name_expressions, travels_as_descriptor, creates_precompiled,
+         objects] = call;
+  archive(name, text, headers, options, name_expressions, creates_precompiled, objects);
 }
 void fields(auto& archive, MaybeConst<NvrtcOutput> auto& output) {
   auto& [succeeded, log, ptx, cubin, lowered_names, abort, known_to_the_host] = output;

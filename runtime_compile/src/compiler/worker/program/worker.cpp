@@ -8,6 +8,8 @@
 #include <cstdint>
 #include <cstdio>
 
+#include "late_text.hpp"
+
 namespace cuglow::compiler {
 namespace {
 
@@ -52,6 +54,18 @@ NvrtcCall rehearsal(Tool tool) {
           .options = {"-arch=sm_75", "-Xptxas=-O0"}};
 }
 
+NvrtcOutput run_order(const Channel& jobs, const Order& order, NvrtcCall call,
+                      const Descriptor* precompiled) {
+  const std::string precompiled_path = precompiled ? precompiled->path() : "";
+  if (!order.awaits_rest) return run_job(order.files, call, precompiled_path);
+  LateText rest{jobs, precompiled};
+  call.text += "#include \"" + rest.path() + "\"\n";
+  NvrtcOutput output = run_job(order.files, call, precompiled_path);
+  // If the compile failed before it reached the #include, the message must still be taken off the channel.
+  rest.receive();
+  return output;
+}
+
 }  // namespace
 
 void serve_jobs(const Channel& jobs, const WorkerRequest& request) {
@@ -62,11 +76,12 @@ void serve_jobs(const Channel& jobs, const WorkerRequest& request) {
   }
   while (const std::optional<Message> heading = jobs.receive()) {
     const Order order = RecordReader::read<Order>(heading->bytes).value();
-    const NvrtcCall call = RecordReader::read<NvrtcCall>(jobs.receive().value().bytes).value();
+    NvrtcCall call = RecordReader::read<NvrtcCall>(jobs.receive().value().bytes).value();
     memory_limit = order.memory_limit;
     // If the host's folder has been deleted, only an option that names a file in it can fail.
     [[maybe_unused]] const int entered = chdir(order.folder.c_str());
-    Reply reply{run_job(order.files, call, heading->files.empty() ? "" : heading->files.front().path())};
+    Reply reply{
+        run_order(jobs, order, std::move(call), heading->files.empty() ? nullptr : heading->files.data())};
     // An idle worker must not keep a file system from being unmounted.
     [[maybe_unused]] const int left = chdir("/");
     reply.peak_memory = peak_memory();

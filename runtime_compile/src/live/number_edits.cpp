@@ -1,0 +1,45 @@
+// What a Program does with an edit that changes only numbers.
+#include <utility>
+
+#include "live/program.hpp"
+
+namespace cuglow::detail {
+
+std::optional<Reload> Program::apply_number_edit(NumberEdit edit, Reload report) {
+  if (!running() || running_->numbers != edit.table) {
+    std::unique_ptr<Build> standby = builder_.pipeline().standby().take(*edit.table);
+    if (!standby) {
+      // It was stopped or replaced after the edit had been compared with it, so the edit is built anew.
+      builder_.request();
+      return std::nullopt;
+    }
+    write_numbers(*standby, std::move(edit));
+    return apply({std::move(standby), std::move(report)});
+  }
+
+  running_->has_unjudged_numbers = true;
+  write_numbers(*running_, std::move(edit));
+  tell_builder_what_runs();
+  mark_new_diagnostics(report);
+  for (const auto& entry : running_->variables)
+    report.variables.push_back({entry.first, VariableFate::Reason::kept});
+  report.outcome = Reload::Outcome::swapped;
+  report.running = true;
+  return report;
+}
+
+void Program::write_numbers(Build& standby, NumberEdit edit) {
+  // Like a swap, the write comes after the launches so far and before the later ones, on every stream.
+  const StreamRef stream = order_.begin_swap();
+  standby.unused.record(stream);
+  upload(stream, standby.number_memory, edit.values);
+  order_.end_swap();
+
+  Origin& origin = standby.origin;
+  origin.edit = edit.edit;
+  origin.source = edit.text->recipe.source;
+  origin.inputs = standby.info.inputs = std::move(edit.inputs);
+  origin.latest_text = std::move(edit.text);
+}
+
+}  // namespace cuglow::detail
