@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <limits>
 
 #include "syntax/declaration.hpp"
 #include "syntax/expression.hpp"
+#include "syntax/plain_operands.hpp"
 #include "syntax/storage.hpp"
 
 namespace cuglow::ptx {
@@ -16,6 +18,24 @@ constexpr std::size_t large_body = 1 << 14;
 constexpr std::size_t fewest_bytes_per_statement = 12;
 constexpr std::size_t max_parts = std::numeric_limits<std::uint16_t>::max();
 
+/// Old PTX names a bank of constant memory in the middle of an opcode: "ld.const[2].f32".
+inline bool may_have_bank(std::string_view word) {
+  return word.starts_with("ld") && word.ends_with(".const");
+}
+
+/// Reads the "1 20 5" of a `.loc` without the lexer. Returns its end, or null if it is written any other way.
+const char* read_plain_place(const char* start, std::array<std::uint32_t, 3>& place) {
+  const char* end = nullptr;
+  for (std::uint32_t& part : place) {
+    if (end != nullptr && *end != ' ') return nullptr;
+    const PlainNumber number = read_plain_decimal(end != nullptr ? end + 1 : start);
+    if (number.end == nullptr || number.bits > std::numeric_limits<std::uint32_t>::max()) return nullptr;
+    part = static_cast<std::uint32_t>(number.bits);
+    end = number.end;
+  }
+  return *end == ',' || characters::is(*end, characters::blank) ? end : nullptr;
+}
+
 }  // namespace
 
 std::size_t BodyParser::PlaceHash::operator()(const Place& place) const noexcept {
@@ -24,6 +44,8 @@ std::size_t BodyParser::PlaceHash::operator()(const Place& place) const noexcept
 
 std::vector<Statement> BodyParser::parse(std::string_view function_name) {
   statements_.clear();
+  // Room that is never written takes no memory, whereas growing would write every smaller size on the way.
+  statements_.reserve(std::min(large_body, lexer_.remaining() / fewest_bytes_per_statement));
   unindexed_.clear();
   if (!latest_at_.empty()) latest_at_ = decltype(latest_at_){};
   location_ = nullptr;
@@ -32,7 +54,7 @@ std::vector<Statement> BodyParser::parse(std::string_view function_name) {
     const char* start = lexer_.here();
     if (lexer_.kind() == TokenKind::word || lexer_.at('@')) {
       parse_instruction_or_label();
-    } else if (lexer_.kind() == TokenKind::directive && !lexer_.at(".entry") && !lexer_.at(".func")) {
+    } else if (lexer_.kind() == TokenKind::directive && !at_function(lexer_)) {
       parse_directive();
     } else if (lexer_.at('{')) {
       lexer_.check_nesting(++depth);
@@ -54,8 +76,8 @@ std::vector<Statement> BodyParser::parse(std::string_view function_name) {
 }
 
 void BodyParser::add(StatementKind kind, const char* start, std::string_view name, bool predicated) {
-  statements_.emplace_back(kind, lexer_.since(start), location_, name, storage_.keep<Operand>(operands_),
-                           predicated);
+  statements_.emplace_back(kind, lexer_.since(start), location_, name,
+                           storage_.operands.front().keep(operands_), predicated);
   operands_.clear();
 }
 
@@ -67,18 +89,36 @@ void BodyParser::parse_instruction_or_label() {
     operands_.emplace_back(OperandKind::name, lexer_.expect(TokenKind::word, "a predicate after '@'"), 0,
                            prefix);
   }
+  if (!accept_plain_instruction(start, predicated)) parse_any_instruction_or_label(start, predicated);
+}
+
+/// Takes nothing unless the opcode and all of its operands are in the forms that compilers write.
+inline bool BodyParser::accept_plain_instruction(const char* start, bool predicated) {
+  const std::string_view opcode = lexer_.token();
+  if (lexer_.kind() != TokenKind::word || opcode.front() == '%' || may_have_bank(opcode)) return false;
+  const auto [end, operands] =
+      PlainOperandReader::read(opcode, predicated ? operands_.data() : nullptr, storage_.operands);
+  if (end == nullptr) return false;
+  statements_.emplace_back(StatementKind::instruction, std::string_view{start, end}, location_, opcode,
+                           operands, predicated);
+  operands_.clear();
+  lexer_.resume_at(end);
+  return true;
+}
+
+void BodyParser::parse_any_instruction_or_label(const char* start, bool predicated) {
   const std::string_view word = lexer_.expect(TokenKind::word, "an opcode");
   if (!predicated && lexer_.accept(':')) {
     parse_labelled(word);
     return;
   }
   if (word.front() == '%') lexer_.fail(word.data(), fmt::format("expected an opcode, found '{}'", word));
-  const bool has_bank = lexer_.at('[') && word.ends_with(".const") && word.starts_with("ld");
+  const bool has_bank = lexer_.at('[') && may_have_bank(word);
   const std::string_view opcode =
       lexer_.kind() == TokenKind::directive || has_bank ? parse_opcode(word) : word;
   if (!lexer_.at(';')) {
     if (lexer_.at('}')) lexer_.fail_expecting(';', "after the instruction");
-    const bool in_call = opcode == "call" || opcode.starts_with("call.");
+    const bool in_call = is_call(opcode);
     do {
       parse_operand(in_call);
     } while (lexer_.accept(','));
@@ -93,7 +133,7 @@ std::string_view BodyParser::parse_opcode(std::string_view first_word) {
   std::string joined{first_word};
   if (lexer_.at('[')) skip_brackets(lexer_);
   while (lexer_.kind() == TokenKind::directive) joined += lexer_.take();
-  const auto kept = storage_.keep<char>(joined);
+  const auto kept = storage_.joined_opcodes.keep(joined);
   return {kept.data(), kept.size()};
 }
 
@@ -136,23 +176,27 @@ void BodyParser::parse_directive() {
     if (linkage_named(word)) {
       Lexer ahead = lexer_;
       ahead.advance();
-      if (ahead.at(".entry") || ahead.at(".func"))
-        lexer_.fail(word.data(), "a function starts inside another: a '}' is missing");
+      if (at_function(ahead)) lexer_.fail(word.data(), "a function starts inside another: a '}' is missing");
     }
     variables_.clear();
     parse_declaration(lexer_, storage_, variables_);
-    statements_.emplace_back(lexer_.since(word.data()), location_, storage_.keep<Variable>(variables_));
+    statements_.emplace_back(lexer_.since(word.data()), location_, storage_.variables.keep(variables_));
   } else {
     lexer_.accept(".file") ? parse_file(lexer_, files_) : skip_directive(lexer_);
     add(StatementKind::directive, word.data(), word);
   }
 }
 
+BodyParser::Place BodyParser::parse_place() {
+  if (Place place; const char* end = read_plain_place(lexer_.here(), place)) {
+    lexer_.resume_at(end);
+    return place;
+  }
+  return {parse_count(lexer_, "a file's index"), parse_count(lexer_, "a line number"),
+          lexer_.kind() == TokenKind::number ? parse_count(lexer_, "a column") : 0};
+}
+
 void BodyParser::parse_location() {
-  const auto parse_place = [this] {
-    return Place{parse_count(lexer_, "a file's index"), parse_count(lexer_, "a line number"),
-                 lexer_.kind() == TokenKind::number ? parse_count(lexer_, "a column") : 0};
-  };
   lexer_.advance();
   const Place place = parse_place();
   Location location{place[0], place[1], place[2]};
@@ -166,7 +210,7 @@ void BodyParser::parse_location() {
       parse_expression(lexer_);
     }
   }
-  location_ = storage_.keep<Location>({&location, 1}).data();
+  location_ = storage_.locations.keep({&location, 1}).data();
   unindexed_.push_back(location_);
 }
 
@@ -178,7 +222,7 @@ const Location* BodyParser::caller_at(const Place& place) {
   const Location*& caller = latest_at_[place];
   if (caller == nullptr) {
     const Location unseen{place[0], place[1], place[2]};
-    caller = storage_.keep<Location>({&unseen, 1}).data();
+    caller = storage_.locations.keep({&unseen, 1}).data();
   }
   return caller;
 }
@@ -224,17 +268,7 @@ void BodyParser::parse_parts(OperandKind kind, char closer) {
 
 void BodyParser::parse_scalar() {
   const char* start = lexer_.here();
-  Value value;
-  if (lexer_.kind() == TokenKind::word) {
-    const std::string_view word = lexer_.take();
-    if (word.front() == '%' && (lexer_.at(',') || lexer_.at(';'))) {
-      operands_.emplace_back(OperandKind::name, word, 0);
-      return;
-    }
-    value = parse_expression_after(lexer_, word);
-  } else {
-    value = parse_expression(lexer_);
-  }
+  const Value value = parse_expression(lexer_);
   operands_.emplace_back(value.kind, value.kind == OperandKind::name ? value.name : lexer_.since(start),
                          static_cast<std::int64_t>(value.bits), value.prefix, value.has_offset);
 }
@@ -243,7 +277,7 @@ void BodyParser::group(OperandKind kind, const char* start, std::size_t first) {
   if (operands_.size() - first > max_parts) {
     lexer_.fail(start, fmt::format("more than the limit of {} operands in one bracket", max_parts));
   }
-  const auto parts = storage_.keep(std::span<const Operand>{operands_}.subspan(first));
+  const auto parts = storage_.operands.front().keep(std::span<const Operand>{operands_}.subspan(first));
   operands_.resize(first);
   operands_.emplace_back(kind, lexer_.since(start), parts);
 }

@@ -27,8 +27,11 @@ class BodyParser {
   };
 
   void parse_instruction_or_label();
+  bool accept_plain_instruction(const char* start, bool predicated);
+  void parse_any_instruction_or_label(const char* start, bool predicated);
   void parse_labelled(std::string_view name);
   void parse_directive();
+  Place parse_place();
   void parse_location();
   const Location* caller_at(const Place& place);
   std::string_view parse_opcode(std::string_view first_word);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
 
 #include "syntax/expression.hpp"
 #include "syntax/storage.hpp"
@@ -108,13 +109,12 @@ Variable parse_declarator(Lexer& lexer, Module::Storage& storage, Variable varia
     }
     variable.size *= length;
   }
-  variable.dimensions = storage.keep<std::uint64_t>(dimensions);
+  variable.dimensions = storage.dimensions.keep(dimensions);
   return variable;
 }
 
 char closer_of(char opener) { return opener == '(' ? ')' : opener == '[' ? ']' : opener == '{' ? '}' : '\0'; }
 bool at_closer(const Lexer& lexer) { return lexer.at(')') || lexer.at(']') || lexer.at('}'); }
-bool at_function(const Lexer& lexer) { return lexer.at(".entry") || lexer.at(".func"); }
 
 }  // namespace
 
@@ -142,21 +142,25 @@ std::vector<Variable> parse_parameters(Lexer& lexer, Module::Storage& storage) {
   std::vector<Variable> parameters;
   lexer.expect('(', "before the parameters");
   if (lexer.accept(')')) return parameters;
+  constexpr std::size_t enough_for_most_functions = 8;
+  parameters.reserve(enough_for_most_functions);
   do {
     parameters.push_back(parse_declarator(lexer, storage, parse_qualifiers(lexer)));
   } while (lexer.accept(','));
   lexer.expect(')', "or ',' after the parameter");
+  parameters.shrink_to_fit();
   return parameters;
 }
 
 void skip_brackets(Lexer& lexer) {
+  constexpr std::uint64_t any_number = std::numeric_limits<std::uint64_t>::max();
   const Lexer::Nested nested{lexer};
   const char closer = closer_of(lexer.punctuation());
   lexer.advance();
   while (lexer.kind() != TokenKind::end && !at_closer(lexer) && !at_function(lexer)) {
     if (closer_of(lexer.punctuation()) != 0) {
       skip_brackets(lexer);
-    } else {
+    } else if (lexer.following() != ',' || skip_plain_decimals(lexer, any_number) == 0) {
       lexer.advance();
     }
   }

@@ -12,6 +12,7 @@ namespace cuglow::ptx {
 std::optional<Linkage> linkage_named(std::string_view directive);
 /// Whether the current token is a state space or a linkage.
 bool at_declaration(const Lexer& lexer);
+inline bool at_function(const Lexer& lexer) { return lexer.at(".entry") || lexer.at(".func"); }
 /// Appends the variables of one declaration, which ends with a semicolon.
 void parse_declaration(Lexer& lexer, Module::Storage& storage, std::vector<Variable>& variables);
 /// A list in parentheses.

@@ -7,6 +7,8 @@
 #include <limits>
 #include <optional>
 
+#include "syntax/plain_number.hpp"
+
 namespace cuglow::ptx {
 namespace {
 
@@ -45,21 +47,10 @@ std::optional<Value> literal_value(std::string_view text) {
   return number ? std::optional{from_double(*number)} : std::nullopt;
 }
 
-/// Nearly every literal is a short decimal number.
-std::optional<std::uint64_t> short_decimal(std::string_view text) {
-  if (text.size() > 18 || (text.size() > 1 && text[0] == '0')) return std::nullopt;
-  std::uint64_t number = 0;
-  for (const char digit : text) {
-    if (digit < '0' || digit > '9') return std::nullopt;
-    number = number * 10 + static_cast<std::uint64_t>(digit - '0');
-  }
-  return number;
-}
-
 Value parse_literal(Lexer& lexer) {
-  if (const auto number = short_decimal(lexer.token())) {
+  if (const PlainNumber number = read_plain_decimal(lexer.here()); number.end == lexer.token_end()) {
     lexer.advance();
-    return {.bits = *number};
+    return {.bits = number.bits};
   }
   const auto value = literal_value(lexer.token());
   if (!value) lexer.fail_expecting("a well-formed number of at most 64 bits");
@@ -263,10 +254,6 @@ Value parse_expression(Lexer& lexer) {
   return parse_rest(lexer, parse_unary(lexer));
 }
 
-Value parse_expression_after(Lexer& lexer, std::string_view word) {
-  return parse_rest(lexer, value_of_word(lexer, word));
-}
-
 std::uint64_t parse_count(Lexer& lexer, std::string_view what, std::uint64_t limit) {
   if (lexer.kind() != TokenKind::number) lexer.fail_expecting(what);
   const char* place = lexer.here();
@@ -279,6 +266,18 @@ std::uint64_t parse_count(Lexer& lexer, std::string_view what, std::uint64_t lim
 
 std::uint32_t parse_count(Lexer& lexer, std::string_view what) {
   return static_cast<std::uint32_t>(parse_count(lexer, what, std::numeric_limits<std::uint32_t>::max()));
+}
+
+std::uint64_t skip_plain_decimals(Lexer& lexer, std::uint64_t most) {
+  const char* place = lexer.here();
+  std::uint64_t count = 0;
+  for (; count < most; ++count) {
+    const char* end = read_plain_decimal(characters::skip_blanks(place)).end;
+    if (end == nullptr || *end != ',') break;
+    place = end + 1;
+  }
+  if (count != 0) lexer.resume_at(place);
+  return count;
 }
 
 }  // namespace cuglow::ptx

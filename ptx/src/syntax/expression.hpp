@@ -27,10 +27,12 @@ struct Value {
 };
 
 Value parse_expression(Lexer& lexer);
-/// Goes on with an expression whose first token, a word, has been taken.
-Value parse_expression_after(Lexer& lexer, std::string_view word);
 /// One integer literal, no greater than `limit`.
 std::uint64_t parse_count(Lexer& lexer, std::string_view what, std::uint64_t limit);
 std::uint32_t parse_count(Lexer& lexer, std::string_view what);
+
+/// Skips up to `most` decimal numbers that each have a comma after them, and returns how many. Tables and
+/// debug sections hold little else.
+std::uint64_t skip_plain_decimals(Lexer& lexer, std::uint64_t most);
 
 }  // namespace cuglow::ptx

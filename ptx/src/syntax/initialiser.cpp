@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <limits>
 
 #include "syntax/declaration.hpp"
 #include "syntax/expression.hpp"
@@ -28,11 +29,9 @@ class InitialiserReader {
     lexer_.advance();
     std::uint64_t count = 0;
     for (bool more = !lexer_.at('}'); more; more = lexer_.accept(',')) {
-      // Values for an array of arrays may come without their inner braces.
-      const bool bounded =
-          level < variable_.dimensions.size() && variable_.dimensions[level] != 0 &&
-          (lexer_.at('{') || (level + 1 == variable_.dimensions.size() && variable_.lanes == 1));
-      if (bounded && count == variable_.dimensions[level]) {
+      // A check does not need the values.
+      if (result_ == nullptr) count += skip_plain_decimals(lexer_, capacity(level, false) - count);
+      if (count == capacity(level, lexer_.at('{'))) {
         lexer_.fail(lexer_.here(), fmt::format("more than the {} values that the array holds", count));
       }
       read(level + 1);
@@ -43,6 +42,15 @@ class InitialiserReader {
   }
 
  private:
+  /// How many elements the braces at `level` may hold. Values for an array of arrays may come without their
+  /// inner braces, and then the outer length does not limit them.
+  [[nodiscard]] std::uint64_t capacity(std::size_t level, bool of_braced_elements) const {
+    const auto dimensions = variable_.dimensions;
+    const bool bounded = level < dimensions.size() && dimensions[level] != 0 &&
+                         (of_braced_elements || (level + 1 == dimensions.size() && variable_.lanes == 1));
+    return bounded ? dimensions[level] : std::numeric_limits<std::uint64_t>::max();
+  }
+
   [[nodiscard]] std::uint64_t stored_bits(const Value& value) const {
     if (variable_.type == "f64" && value.kind != OperandKind::float64)
       return std::bit_cast<std::uint64_t>(value.as_double());

@@ -2,9 +2,13 @@
 
 #include <cuglow/ptx/module.hpp>
 
+#include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
+
+#include "syntax/characters.hpp"
 
 namespace cuglow::ptx {
 
@@ -40,10 +44,14 @@ class Lexer {
   [[nodiscard]] TokenKind kind() const { return kind_; }
   [[nodiscard]] std::string_view token() const { return {begin_, static_cast<std::size_t>(next_ - begin_)}; }
   [[nodiscard]] const char* here() const { return begin_; }
+  [[nodiscard]] const char* token_end() const { return next_; }
   /// The current token if it is punctuation, otherwise 0.
   [[nodiscard]] char punctuation() const { return punctuation_; }
   [[nodiscard]] bool at(char mark) const { return punctuation_ == mark; }
-  [[nodiscard]] bool at(std::string_view spelling) const { return token() == spelling; }
+  [[nodiscard]] bool at(std::string_view spelling) const {
+    // Compilers expand this in place for a literal, where comparing two views ends in a call to memcmp.
+    return token().size() == spelling.size() && std::memcmp(begin_, spelling.data(), spelling.size()) == 0;
+  }
   /// The character that touches the current token's end.
   [[nodiscard]] char following() const { return *next_; }
   [[nodiscard]] bool starts_line() const;
@@ -54,6 +62,11 @@ class Lexer {
   [[nodiscard]] std::size_t remaining() const { return static_cast<std::size_t>(end_ - begin_); }
 
   void advance();
+  /// Goes on after text that the caller has read by itself, which ends at `place`.
+  void resume_at(const char* place) {
+    next_ = place;
+    advance();
+  }
   std::string_view take() {
     const std::string_view taken = token();
     advance();
@@ -73,7 +86,9 @@ class Lexer {
     return take();
   }
 
-  void check_nesting(std::size_t depth) const;
+  void check_nesting(std::size_t depth) const {
+    if (depth > max_nesting) fail_nested_too_deep();
+  }
   [[noreturn]] void fail(const char* place, std::string cause) const;
   [[noreturn]] void fail_expecting(std::string_view what) const;
   [[noreturn]] void fail_expecting(char wanted, std::string_view where) const;
@@ -82,6 +97,22 @@ class Lexer {
   const char* skip_comment(const char* place) const;
   const char* skip_string(const char* place) const;
   void advance_from(const char* place);
+  [[noreturn]] void fail_nested_too_deep() const;
+
+  const char* end_of_line(const char* place) const {
+    const std::string_view rest{place, end_};
+    return place + std::min(rest.find('\n'), rest.size());
+  }
+  void set_token(TokenKind kind, const char* begin, const char* end) {
+    kind_ = kind;
+    punctuation_ = 0;
+    begin_ = begin;
+    next_ = end;
+  }
+  void set_punctuation(const char* place) {
+    set_token(TokenKind::punctuation, place, place + 1);
+    punctuation_ = *place;
+  }
 
   const char* start_;
   const char* end_;
@@ -92,5 +123,23 @@ class Lexer {
   TokenKind kind_ = TokenKind::end;
   char punctuation_ = 0;
 };
+
+inline void Lexer::advance() {
+  using namespace characters;
+  previous_end_ = next_;
+  const char* place = skip_blanks(next_);
+  while (place[0] == '/' && place[1] == '/') place = skip_blanks(end_of_line(place));
+  if (starts_word(place)) {
+    set_token(TokenKind::word, place, skip_dotted_word(place + 1));
+  } else if (is(*place, mark)) {
+    set_punctuation(place);
+  } else if (is(*place, digit)) {
+    set_token(TokenKind::number, place, skip_number(place));
+  } else if (*place == '.' && is(place[1], letter)) {
+    set_token(TokenKind::directive, place, skip_word(place + 1));
+  } else {
+    advance_from(place);
+  }
+}
 
 }  // namespace cuglow::ptx

@@ -99,7 +99,7 @@ class ModuleParser {
     Item item;
     Lexer ahead = lexer_;
     if (linkage_named(ahead.token())) ahead.advance();
-    if (ahead.at(".entry") || ahead.at(".func")) {
+    if (at_function(ahead)) {
       item = {.kind = Item::Kind::function,
               .first = static_cast<std::uint32_t>(module_.functions.size()),
               .count = 1};
@@ -183,8 +183,7 @@ class ModuleParser {
   }
 
   [[nodiscard]] bool at_next_item() const {
-    return at_declaration(lexer_) || lexer_.at(".entry") || lexer_.at(".func") || lexer_.at(".file") ||
-           lexer_.at(".section");
+    return at_declaration(lexer_) || at_function(lexer_) || lexer_.at(".file") || lexer_.at(".section");
   }
 
   Extent parse_extent() {

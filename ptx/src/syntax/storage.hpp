@@ -2,30 +2,29 @@
 
 #include <cuglow/ptx/module.hpp>
 
-#include <memory>
-#include <memory_resource>
-#include <span>
+#include <array>
 #include <string>
-#include <type_traits>
 #include <unordered_map>
 
+#include "syntax/arena.hpp"
+
 namespace cuglow::ptx {
+
+/// One arena for each depth of brackets, so that a list can grow in place while the lists inside it do too.
+/// Three hold the deepest operand that compilers write, `[texture, {x, y}]`.
+using OperandArenas = std::array<Arena<Operand>, 3>;
 
 /// The part of a module that does not move.
 struct Module::Storage {
   std::string text;
-  std::pmr::monotonic_buffer_resource arena;
+  OperandArenas operands;
+  Arena<Location> locations;
+  Arena<Variable> variables;
+  Arena<std::uint64_t> dimensions;
+  /// Opcodes whose modifiers stand apart in the text.
+  Arena<char> joined_opcodes;
   std::unordered_map<std::string_view, std::uint32_t> function_index;
   std::unordered_map<std::string_view, std::uint32_t> variable_index;
-
-  template <class T>
-  std::span<const T> keep(std::span<const T> values) {
-    static_assert(std::is_trivially_destructible_v<T>);
-    if (values.empty()) return {};
-    auto* copy = static_cast<T*>(arena.allocate(values.size_bytes(), alignof(T)));
-    std::uninitialized_copy(values.begin(), values.end(), copy);
-    return {copy, values.size()};
-  }
 };
 
 }  // namespace cuglow::ptx
