@@ -7,6 +7,21 @@
 #include "support/catch.hpp"
 
 namespace cuglow::ptx {
+namespace {
+
+void check_same(std::span<const Operand> first, std::span<const Operand> second) {
+  REQUIRE(first.size() == second.size());
+  for (std::size_t index = 0; index < first.size(); ++index) {
+    CHECK(first[index].kind() == second[index].kind());
+    CHECK(first[index].text() == second[index].text());
+    CHECK(first[index].value() == second[index].value());
+    CHECK(first[index].prefix() == second[index].prefix());
+    CHECK(first[index].has_offset() == second[index].has_offset());
+    check_same(first[index].parts(), second[index].parts());
+  }
+}
+
+}  // namespace
 
 TEST_CASE("instructions are read down to their operands") {
   const auto [written, printed] = GENERATE(table<std::string, std::string>({
@@ -30,6 +45,32 @@ TEST_CASE("instructions are read down to their operands") {
   REQUIRE(module.functions[0].body.size() == 1);
   CHECK(module.functions[0].body[0].text() == written);
   CHECK(print(module.functions[0].body[0]) == printed);
+}
+
+TEST_CASE("the shortcut for plain operands agrees with the full grammar") {
+  const std::string opcode = GENERATE("op", "@!p call.uni");
+  const std::string operands =
+      GENERATE("", "%r1, %tid.x, $L__BB0_1, _", "a, WARP_SZ", "0, -0, 7, -7, 010, 1U, 1.5, 1e+3",
+               "9999999999999999999, -9223372036854775808", "18446744073709551615", "0x0, 0xfFFFFFFFFFFFFFFF",
+               "0x1e+5", "0f3F800000, 0d3FF0000000000000", "-0f3F800000", "[a+0], [ a + 0x10 ], [a+-8], [16]",
+               "[a+4*2]", "{a,b}, [t, {x, y}], {c}", "[[[a]]]", "{a, b}|p, [t]", "(4), f", "a ,\n b ");
+  // The shortcut gives up at a comment, which leaves the second instruction to the full grammar.
+  const Module module = kernel_of(opcode + ' ' + operands + ";\n" + opcode + "/**/" + operands + ';');
+  const auto& body = module.functions[0].body;
+  REQUIRE(body.size() == 2);
+  check_same(body[0].operands(), body[1].operands());
+  CHECK(print(body[0]) == print(body[1]));
+}
+
+TEST_CASE("lists of operands of every length stay whole") {
+  std::string text;
+  std::string list = "r0";
+  for (int length = 1; length < 300; ++length) {
+    text += "@p op {" + list + "}, [t, {x}];\nop " + list + ";\n";
+    list += ", r" + std::to_string(length);
+  }
+  const Module module = kernel_of(text);
+  for (const Statement& statement : module.functions[0].body) CHECK(print(statement) == statement.text());
 }
 
 TEST_CASE("a call's operands are told apart") {

@@ -101,7 +101,7 @@ void print_table(const Json& rows) {
                                  figure("times_faster_than_ptxas")));
   }
   fmt::print(
-      "Targets: 100 MB/s or more; memory under 8x; 50x faster than ptxas; the same rates at 5 and 50 MB.\n");
+      "Targets: 250 MB/s or more; memory under 8x; 50x faster than ptxas; the same rates at 5 and 50 MB.\n");
 }
 
 int run(std::vector<std::string> words) {

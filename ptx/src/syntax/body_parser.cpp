@@ -7,6 +7,7 @@
 
 #include "syntax/declaration.hpp"
 #include "syntax/expression.hpp"
+#include "syntax/plain_number.hpp"
 #include "syntax/plain_operands.hpp"
 #include "syntax/storage.hpp"
 
@@ -23,19 +24,6 @@ inline bool may_have_bank(std::string_view word) {
   return word.starts_with("ld") && word.ends_with(".const");
 }
 
-/// Reads the "1 20 5" of a `.loc` without the lexer. Returns its end, or null if it is written any other way.
-const char* read_plain_place(const char* start, std::array<std::uint32_t, 3>& place) {
-  const char* end = nullptr;
-  for (std::uint32_t& part : place) {
-    if (end != nullptr && *end != ' ') return nullptr;
-    const PlainNumber number = read_plain_decimal(end != nullptr ? end + 1 : start);
-    if (number.end == nullptr || number.bits > std::numeric_limits<std::uint32_t>::max()) return nullptr;
-    part = static_cast<std::uint32_t>(number.bits);
-    end = number.end;
-  }
-  return *end == ',' || characters::is(*end, characters::blank) ? end : nullptr;
-}
-
 }  // namespace
 
 std::size_t BodyParser::PlaceHash::operator()(const Place& place) const noexcept {
@@ -44,7 +32,7 @@ std::size_t BodyParser::PlaceHash::operator()(const Place& place) const noexcept
 
 std::vector<Statement> BodyParser::parse(std::string_view function_name) {
   statements_.clear();
-  // Room that is never written takes no memory, whereas growing would write every smaller size on the way.
+  // Pages that are never written cost nothing, whereas growing by doubling writes to fresh ones each time.
   statements_.reserve(std::min(large_body, lexer_.remaining() / fewest_bytes_per_statement));
   unindexed_.clear();
   if (!latest_at_.empty()) latest_at_ = decltype(latest_at_){};
@@ -89,7 +77,9 @@ void BodyParser::parse_instruction_or_label() {
     operands_.emplace_back(OperandKind::name, lexer_.expect(TokenKind::word, "a predicate after '@'"), 0,
                            prefix);
   }
-  if (!accept_plain_instruction(start, predicated)) parse_any_instruction_or_label(start, predicated);
+  const bool is_label = lexer_.following() == ':';
+  if (is_label || !accept_plain_instruction(start, predicated))
+    parse_any_instruction_or_label(start, predicated);
 }
 
 /// Takes nothing unless the opcode and all of its operands are in the forms that compilers write.
@@ -187,11 +177,23 @@ void BodyParser::parse_directive() {
   }
 }
 
-BodyParser::Place BodyParser::parse_place() {
-  if (Place place; const char* end = read_plain_place(lexer_.here(), place)) {
-    lexer_.resume_at(end);
-    return place;
+/// Reads the "1 20 5" of a `.loc` straight from the characters. Takes nothing if it is written any other way.
+std::optional<BodyParser::Place> BodyParser::accept_plain_place() {
+  Place place{};
+  const char* end = lexer_.here();
+  for (std::uint32_t& part : place) {
+    const PlainNumber number = read_plain_decimal(characters::skip_blanks(end));
+    end = number.end;
+    if (end == nullptr || (*end != ',' && !characters::is(*end, characters::blank))) return std::nullopt;
+    if (number.bits > std::numeric_limits<std::uint32_t>::max()) return std::nullopt;
+    part = static_cast<std::uint32_t>(number.bits);
   }
+  lexer_.resume_at(end);
+  return place;
+}
+
+BodyParser::Place BodyParser::parse_place() {
+  if (const auto place = accept_plain_place()) return *place;
   return {parse_count(lexer_, "a file's index"), parse_count(lexer_, "a line number"),
           lexer_.kind() == TokenKind::number ? parse_count(lexer_, "a column") : 0};
 }

@@ -3,6 +3,7 @@
 #include <cuglow/ptx/module.hpp>
 
 #include <array>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -31,6 +32,7 @@ class BodyParser {
   void parse_any_instruction_or_label(const char* start, bool predicated);
   void parse_labelled(std::string_view name);
   void parse_directive();
+  std::optional<Place> accept_plain_place();
   Place parse_place();
   void parse_location();
   const Location* caller_at(const Place& place);

@@ -50,7 +50,7 @@ std::optional<Value> literal_value(std::string_view text) {
 Value parse_literal(Lexer& lexer) {
   if (const PlainNumber number = read_plain_decimal(lexer.here()); number.end == lexer.token_end()) {
     lexer.advance();
-    return {.bits = number.bits};
+    return {.bits = number.bits, .is_unsigned = (number.bits & sign_of_double) != 0};
   }
   const auto value = literal_value(lexer.token());
   if (!value) lexer.fail_expecting("a well-formed number of at most 64 bits");

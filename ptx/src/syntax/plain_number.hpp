@@ -19,7 +19,7 @@ struct PlainNumber {
 
 /// A decimal integer that is too short to overflow.
 inline PlainNumber read_plain_decimal(const char* start) {
-  constexpr std::ptrdiff_t most_digits = 18;
+  constexpr std::ptrdiff_t most_digits = 19;
   // Other digits after a leading zero would make the number octal.
   if (*start == '0') return {.end = start + 1};
   std::uint64_t number = 0;

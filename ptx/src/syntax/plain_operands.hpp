@@ -51,7 +51,7 @@ class PlainOperandReader {
 
  private:
   static constexpr std::size_t depths = std::tuple_size_v<OperandArenas>;
-  /// In one instruction, at all depths together. The largest matrix instructions have about 140.
+  /// In one instruction, at all depths together. It allows for a matrix instruction with 128 results.
   static constexpr std::size_t most_operands = 160;
 
   PlainOperandReader(std::string_view opcode, OperandArenas& arenas) : opcode_{opcode}, arenas_{arenas} {}
