@@ -66,7 +66,8 @@ TEST_CASE("lists of operands of every length stay whole") {
   std::string text;
   std::string list = "r0";
   for (int length = 1; length < 300; ++length) {
-    text += "@p op {" + list + "}, [t, {x}];\nop " + list + ";\n";
+    text += "@p op {" + list + "}, [t, {x}];\n";
+    text += "op " + list + ";\n";
     list += ", r" + std::to_string(length);
   }
   const Module module = kernel_of(text);
