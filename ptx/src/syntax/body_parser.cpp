@@ -20,9 +20,7 @@ constexpr std::size_t fewest_bytes_per_statement = 12;
 constexpr std::size_t max_parts = std::numeric_limits<std::uint16_t>::max();
 
 /// Old PTX names a bank of constant memory in the middle of an opcode: "ld.const[2].f32".
-inline bool may_have_bank(std::string_view word) {
-  return word.starts_with("ld") && word.ends_with(".const");
-}
+bool may_have_bank(std::string_view word) { return word.starts_with("ld") && word.ends_with(".const"); }
 
 }  // namespace
 
@@ -83,7 +81,9 @@ void BodyParser::parse_instruction_or_label() {
 }
 
 /// Takes nothing unless the opcode and all of its operands are in the forms that compilers write.
-inline bool BodyParser::accept_plain_instruction(const char* start, bool predicated) {
+/// It is flattened because in a unity build GCC runs out of its allowance for inlining, and would call a
+/// function even to compare two characters.
+[[gnu::flatten]] bool BodyParser::accept_plain_instruction(const char* start, bool predicated) {
   const std::string_view opcode = lexer_.token();
   if (lexer_.kind() != TokenKind::word || opcode.front() == '%' || may_have_bank(opcode)) return false;
   const auto [end, operands] =
