@@ -3,6 +3,7 @@
 #include <cuglow/ptx/module.hpp>
 
 #include <array>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -27,8 +28,12 @@ class BodyParser {
   };
 
   void parse_instruction_or_label();
+  bool accept_plain_instruction(const char* start, bool predicated);
+  void parse_any_instruction_or_label(const char* start, bool predicated);
   void parse_labelled(std::string_view name);
   void parse_directive();
+  std::optional<Place> accept_plain_place();
+  Place parse_place();
   void parse_location();
   const Location* caller_at(const Place& place);
   std::string_view parse_opcode(std::string_view first_word);
