@@ -34,7 +34,8 @@ std::vector<Tier> DraftPolicy::plan() const {
   const bool light = keeps_the_frame_rate(DraftKind::light) && comes_sooner(Tier::light, Tier::full);
   if (!keeps_the_frame_rate(DraftKind::unoptimised) || !comes_sooner(Tier::unoptimised, Tier::full))
     return light ? std::vector{Tier::light} : std::vector<Tier>{};
-  if (light && !comes_sooner(Tier::unoptimised, Tier::light)) return {Tier::light};
+  if (light && (!comes_sooner(Tier::unoptimised, Tier::light) || may_lose_to_untried_light()))
+    return {Tier::light};
 
   // A second draft is worth its swap if the first one's frames are visibly slower, or have not been timed.
   const Milliseconds added = frame_time() * (speed_of(DraftKind::unoptimised).slowdown - 1);
@@ -87,13 +88,21 @@ bool DraftPolicy::keeps_the_frame_rate(DraftKind kind) const {
   return slowdown <= full_speed_slowdown || frame_time() * slowdown <= frame_budget_ * usable_share_of_budget;
 }
 
+bool DraftPolicy::may_lose_to_untried_light() const {
+  // Each function that is not inlined costs the compiler time, so with hundreds of them the light draft is
+  // first.
+  return !has_spare_cores_ && !quickest(Tier::light) && quickest(Tier::unoptimised) && quickest(Tier::full) &&
+         *quickest(Tier::unoptimised) > std::max(Milliseconds{100}, *quickest(Tier::full) / 2);
+}
+
+std::optional<Milliseconds> DraftPolicy::quickest(Tier tier) const {
+  const std::span<const Milliseconds> times = build_times_.at(static_cast<std::size_t>(tier)).all();
+  return times.empty() ? std::nullopt : std::optional{std::ranges::min(times)};
+}
+
 bool DraftPolicy::comes_sooner(Tier tier, Tier better) const {
-  const auto times = build_times_.at(static_cast<std::size_t>(tier)).all();
-  const auto better_times = build_times_.at(static_cast<std::size_t>(better)).all();
-  if (times.empty() || better_times.empty()) return true;
-  // A busy machine only ever adds time, so the quickest counts.
-  const Milliseconds later = std::ranges::min(better_times);
-  return later - std::ranges::min(times) > std::max(Milliseconds{5}, later / 10);
+  const std::optional<Milliseconds> time = quickest(tier), later = quickest(better);
+  return !time || !later || *later - *time > std::max(Milliseconds{5}, *later / 10);
 }
 
 }  // namespace cuglow::detail

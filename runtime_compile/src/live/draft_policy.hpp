@@ -61,6 +61,9 @@ class DraftPolicy {
   /// Of the optimised build; 0 until one has been timed.
   [[nodiscard]] Milliseconds frame_time() const;
   [[nodiscard]] bool keeps_the_frame_rate(DraftKind kind) const;
+  /// A busy machine only ever adds time, so the quickest of the last few builds counts.
+  [[nodiscard]] std::optional<Milliseconds> quickest(Tier tier) const;
+  [[nodiscard]] bool may_lose_to_untried_light() const;
   [[nodiscard]] bool comes_sooner(Tier tier, Tier better) const;
 
   Milliseconds frame_budget_;

@@ -84,6 +84,17 @@ class WatchedFiles {
     return status;
   }
 
+  /// Looks only at files of these names, which is much quicker in a large project.
+  bool has_changed_among(const std::set<std::string, std::less<>>& names) {
+    bool has_changed = false;
+    for (auto& [file, sighting] : files_) {
+      const std::string_view path = file.path.native();
+      if (!names.contains(path.substr(path.rfind('/') + 1))) continue;
+      has_changed |= sighting.look(file, Clock::now()) == FileStatus::changed;
+    }
+    return has_changed;
+  }
+
   [[nodiscard]] std::vector<InputFile> last_seen() const {
     std::vector<InputFile> seen;
     seen.reserve(files_.size());
@@ -115,7 +126,8 @@ bool FileWatcher::wait_for_change(std::span<const InputFile> files, const std::s
     if (status == FileStatus::changed) return true;
     // A folder may have been made or replaced. What happened in it before it was watched sent no event.
     if (options_.use_events && files_->events.watch(folders_around(files))) continue;
-    files_->events.sleep(status == FileStatus::mid_save ? 10ms : std::max(options_.interval, 1ms));
+    const auto longest_sleep = status == FileStatus::mid_save ? 10ms : std::max(options_.interval, 1ms);
+    if (files_->has_changed_among(files_->events.sleep(longest_sleep))) return true;
   }
   return false;
 }

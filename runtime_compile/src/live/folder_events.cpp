@@ -40,14 +40,22 @@ bool FolderEvents::watch(const std::set<std::filesystem::path>& folders) {
   return std::exchange(watches_, watches) != watches;
 }
 
-void FolderEvents::sleep(std::chrono::milliseconds longest) {
+std::set<std::string, std::less<>> FolderEvents::sleep(std::chrono::milliseconds longest) {
   std::array<pollfd, 2> sources{{{events_, POLLIN, 0}, {interrupts_, POLLIN, 0}}};
   poll(sources.data(), sources.size(), static_cast<int>(longest.count()));
-  std::array<char, 4096> discarded{};
-  for (const pollfd& source : sources) {
-    while (source.revents != 0 && read(source.fd, discarded.data(), discarded.size()) > 0) {
+  eventfd_t interrupts = 0;
+  eventfd_read(interrupts_, &interrupts);
+
+  std::set<std::string, std::less<>> names;
+  alignas(inotify_event) std::array<char, 4096> buffer{};
+  for (ssize_t size = 0; (size = read(events_, buffer.data(), buffer.size())) > 0;) {
+    for (const char* at = buffer.data(); at < buffer.data() + size;) {
+      const auto* const event = reinterpret_cast<const inotify_event*>(at);
+      if (event->len > 0) names.emplace(event->name);
+      at += sizeof(inotify_event) + event->len;
     }
   }
+  return names;
 }
 
 void FolderEvents::interrupt() const noexcept { eventfd_write(interrupts_, 1); }

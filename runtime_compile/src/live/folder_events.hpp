@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <set>
+#include <string>
 
 namespace cuglow::detail {
 
@@ -27,11 +28,11 @@ class FolderEvents {
   FolderEvents& operator=(const FolderEvents&) = delete;
   ~FolderEvents();
 
-  /// Replaces the folders that are watched.
-  /// Returns whether the folders that it watches have changed.
+  /// Replaces the folders that are watched, and returns whether any is new or has gone.
   bool watch(const std::set<std::filesystem::path>& folders);
-  /// Returns early on an event or after interrupt().
-  void sleep(std::chrono::milliseconds longest);
+  /// Returns early on an event or after interrupt(). It gives the names, without their folders, of the files
+  /// that had events.
+  std::set<std::string, std::less<>> sleep(std::chrono::milliseconds longest);
   /// Any thread.
   void interrupt() const noexcept;
 

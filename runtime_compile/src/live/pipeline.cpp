@@ -257,11 +257,12 @@ std::optional<Result> Pipeline::as_number_edit(const Job& job) {
   if (!draft_policy_.allows_number_drafts()) return std::nullopt;
   for (const std::shared_ptr<const NumberTable>& table : {job.running.numbers, standby_.table()}) {
     if (!table) continue;
-    std::vector<InputFile> inputs = job.saved_files;
-    if (inputs.empty()) {
-      for (const InputFile& known : table->text()->inputs()) inputs.push_back(InputFile::read(known.path));
+    std::vector<InputFile> read_anew;
+    if (job.saved_files.empty()) {
+      for (const InputFile& known : table->text()->inputs()) read_anew.push_back(InputFile::read(known.path));
     }
-    const auto text = text_reader_.read(job.requested_recipe, job.recipe.source.frozen(), inputs);
+    const auto text = text_reader_.read(job.requested_recipe, job.recipe.source.frozen(),
+                                        read_anew.empty() ? job.saved_files : read_anew);
     // The optimised build of such a text is running or in the cache, or else the host has asked for a reload.
     const auto is_no_new_code = [&](const std::shared_ptr<const ProgramText>& known) {
       return known && text->change_from(*known) < ProgramText::Change::numbers;

@@ -58,7 +58,9 @@ class Standby::Maker {
       if (candidates.empty()) break;
       compiler::Compiled compiled = compile(candidates);
       if (!compiled) {
-        if (pin_for(compiled.diagnostics) || pin_broadly()) continue;
+        if (pin_for(compiled.diagnostics, Severity::error) || pin_for(compiled.diagnostics, Severity::note) ||
+            pin_broadly())
+          continue;
         break;
       }
       const auto table = std::make_shared<NumberTable>(optimised_.text);
@@ -142,12 +144,13 @@ class Standby::Maker {
                                     limited, Tier::full, stop_);
   }
 
-  bool pin_for(const std::vector<Diagnostic>& diagnostics) {
+  /// An error in a toolkit's header has only a note on the user's line.
+  bool pin_for(const std::vector<Diagnostic>& diagnostics, Severity severity) {
     // One line can have several errors, and the second would pin the floats that the first had spared.
     std::set<std::pair<std::size_t, int>> lines;
     for (const Diagnostic& diagnostic : diagnostics) {
       const std::optional<std::size_t> file =
-          diagnostic.severity == Severity::warning ? std::nullopt : text_.find(diagnostic.file);
+          diagnostic.severity == severity ? text_.find(diagnostic.file) : std::nullopt;
       if (file) lines.emplace(*file, diagnostic.line);
     }
     bool has_pinned = false;

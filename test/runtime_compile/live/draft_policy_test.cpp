@@ -98,3 +98,12 @@ TEST_CASE("drafts outlast a busy moment, and one that was dropped is tried again
   learn_build_times(policy, 60, 90, 55);
   CHECK(policy.plan().empty());
 }
+
+TEST_CASE("without spare cores, the light draft is tried if the unoptimised one gains little") {
+  DraftPolicy policy{sixty_a_second, false};
+  policy.built(Tier::unoptimised, Milliseconds{2600});
+  policy.built(Tier::full, Milliseconds{3000});
+  CHECK(policy.plan() == Plan{Tier::light});
+  policy.built(Tier::light, Milliseconds{2900});
+  CHECK(policy.plan() == Plan{Tier::unoptimised});
+}

@@ -148,6 +148,7 @@ TEST_CASE_METHOD(StampFixture,
                  "a save between a draft and its optimised build does not leak into that build") {
   SKIP_UNLESS(compiler_info().supports_drafts, "needs an NVRTC that makes drafts");
   // The check runs on the draft's PTX, before the optimised compile starts. Nothing watches the file.
+  const AssumedCores cores{2};
   std::atomic<int> checks = 0;
   const auto save_again = [&](const ptx::Module&) {
     if (++checks == 1) save(stamp_source("2"));

@@ -82,16 +82,16 @@ TEST_CASE("an outline tells what kind of change an edit is") {
 
 TEST_CASE("numbers are moved where that is sound, and nowhere else") {
   const auto [before, after] = GENERATE(table<std::string, std::string>({
-      {"float f(float x = 1) { return x - 2 * -3.f; }", "float f(float x = 1) { return x -$ * $; }"},
+      {"float f(float x = 1) { return x - 2 * -3.f; }", "float f(float x = 1) { return x - $ * $; }"},
       {"struct __align__(16) S { int a{1}; S() : a{2} { g(3); } };",
        "struct __align__(16) S { int a{1}; S() : a{2} { g($); } };"},
       {"constexpr float a = 1, b = 2 * c;", "static const constexpr float &a =$, b = 2 * c;"},
       {"constexpr float a = 1, b = 2 * a;", ""},
       {"__constant__ const float a = 1; float b = 2;", ""},
-      {"void f() { constexpr int n = 4; g(n); }", "void f() { const int n =$; g(n); }"},
+      {"void f() { constexpr int n = 4; g(n); }", "void f() { const int n = $; g(n); }"},
       {"void f() { constexpr int n = 4; static_assert(n > 1); }", ""},
       {"void f() { int a[4]; a[2] = b[int(0.5f * x)]; }", "void f() { int a[4]; a[2] = b[int($ * x)]; }"},
-      {"#define N 4\n#define M 5\n#if N\n#endif", "#define N 4\n#define M$\n#if N\n#endif"},
+      {"#define N 4\n#define M 5\n#if N\n#endif", "#define N 4\n#define M $\n#if N\n#endif"},
       {"#define S(x) #x\n#define T(x) S(x)\n#define N 4\nvoid f() { g(T(1), T(N)); assert(2); }", ""},
       {"#define REAL(x) x##f\nvoid f() { g(REAL(1.0)); }", ""},
       {"void f() { asm(\"\" :: \"n\"(1)); switch (x) { case 2: static int s = 3; } }", ""},
