@@ -152,7 +152,7 @@ std::string thousand_host_lines() {
 }
 
 void add_mixed_rows(Table& table, const Bench& bench, const std::string& name) {
-  const Canvas canvas{bench, 1280, 720};
+  const Canvas canvas{bench, 640, 360};
   Session alone{bench, canvas, Subject{name}, {}};
   Session mixed{bench, canvas, Subject{name}, {}, "mixed_", thousand_host_lines()};
   std::vector<Sample> without_host;
@@ -179,7 +179,7 @@ void reload_mixed(Bench& bench) {
 
 void reload_tiny(Bench& bench) { reload_sample(bench, "tiny.cu", {bench, 1920, 1080}, 1.5); }
 // At 1080p its unoptimised draft would not fit the frame budget.
-void reload_raymarcher(Bench& bench) { reload_sample(bench, "raymarcher.cu", {bench, 1280, 720}, 10); }
+void reload_raymarcher(Bench& bench) { reload_sample(bench, "raymarcher.cu", {bench, 640, 360}, 10); }
 void reload_headers(Bench& bench) { reload_sample(bench, "heavy_headers.cu", {bench, 1920, 1080}, 15); }
 
 double cached_start_time(const std::filesystem::path& file) {

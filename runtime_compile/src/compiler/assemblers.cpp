@@ -18,6 +18,8 @@ namespace {
 /// Unoptimised code is greedy for registers. With this many, a block of 1,024 threads still launches.
 constexpr int draft_registers = 64;
 constexpr unsigned max_draft_threads = 4;
+/// Less PTX than this is assembled in the time that it takes to start threads.
+constexpr std::size_t least_shared_bytes = 16'000;
 
 int register_limit(const AssembleOptions& options) {
   const bool is_draft = options.optimization == Optimization::draft;
@@ -87,8 +89,8 @@ AssemblerOutput assemble_in_jit_link(const std::string& ptx, const AssembleOptio
   // Little is inlined in a draft, so it has many functions to share out. Half of the cores are left to the
   // host.
   const unsigned threads = std::min(max_draft_threads, usable_cores() / 2);
-  if (options.optimization == Optimization::draft && threads > 1 && compiler &&
-      compiler->info.supports_drafts) {
+  if (options.optimization == Optimization::draft && threads > 1 && ptx.size() >= least_shared_bytes &&
+      compiler && compiler->info.supports_drafts) {
     words.push_back(fmt::format("-Xptxas=--split-compile={}", threads));
   }
   return from_job(dispatch(jit_link()->files(), {.text = ptx, .options = std::move(words)}, stop));

@@ -37,7 +37,8 @@ class Pieces {
     std::size_t whole = start_up_bytes, piecewise = 0;
     for (const std::string& text : texts_) whole += text.size();
     for (const std::size_t index : missing_) piecewise += start_up_bytes + texts_[index].size();
-    return piecewise <= whole;
+    // Linking, and a second call to a worker, take up a small gain.
+    return piecewise <= whole * 4 / 5;
   }
 
   /// False if one fails.

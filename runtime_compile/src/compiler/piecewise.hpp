@@ -1,6 +1,6 @@
 #pragma once
 
-// An edit changes few of an unoptimised draft's many functions. So the draft is cut into pieces, each piece's
+// An edit changes few of a draft's functions. So the draft is cut into pieces, each piece's
 // machine code is kept in the cache, and only the pieces that are new are assembled before all are linked.
 
 #include <cuglow/assembler.hpp>

@@ -39,10 +39,9 @@ Backend::Assembled Backend::assemble(ptx::Module module, const Recipe& recipe, T
   return {std::move(rewritten), std::move(assembly)};
 }
 
-void Backend::prepare_to_assemble(ptx::Module unoptimised, const Recipe& recipe,
+void Backend::prepare_to_assemble(ptx::Module draft, const Recipe& recipe, Tier tier,
                                   const std::stop_token& stop) const {
-  detail::prepare_to_assemble(rewrite_ptx(std::move(unoptimised), rewrites_, Tier::unoptimised), recipe,
-                              arch_, stop);
+  detail::prepare_to_assemble(rewrite_ptx(std::move(draft), rewrites_, tier), recipe, arch_, tier, stop);
 }
 
 std::unique_ptr<Build> Backend::load(const Origin& origin, Assembled assembled, DraftKind draft,

@@ -19,7 +19,8 @@ class Backend {
   [[nodiscard]] std::vector<Diagnostic> check(const ptx::Module& module) const;
   [[nodiscard]] Assembled assemble(ptx::Module module, const Recipe& recipe, Tier tier,
                                    const std::stop_token& stop) const;
-  void prepare_to_assemble(ptx::Module unoptimised, const Recipe& recipe, const std::stop_token& stop) const;
+  void prepare_to_assemble(ptx::Module draft, const Recipe& recipe, Tier tier,
+                           const std::stop_token& stop) const;
   /// If the CPU device refuses the code, the result is null, and `diagnostics` gets the reason.
   [[nodiscard]] std::unique_ptr<Build> load(const Origin& origin, Assembled assembled, DraftKind draft,
                                             std::shared_ptr<const ptx::Reflection> types,

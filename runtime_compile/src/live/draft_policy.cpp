@@ -37,11 +37,13 @@ std::vector<Tier> DraftPolicy::plan() const {
   if (light && (!comes_sooner(Tier::unoptimised, Tier::light) || may_lose_to_untried_light()))
     return {Tier::light};
 
-  // A second draft is worth its swap if the first one's frames are visibly slower, or have not been timed.
+  // A second draft is worth its swap if the first one's frames are visibly slower, or until both have been
+  // timed.
   const Milliseconds added = frame_time() * (speed_of(DraftKind::unoptimised).slowdown - 1);
-  const bool is_unnoticed = frame_time().count() > 0 && added < frame_budget_ * unnoticed_share_of_budget;
-  return light && has_spare_cores_ && !is_unnoticed ? std::vector{Tier::unoptimised, Tier::light}
-                                                    : std::vector{Tier::unoptimised};
+  const bool is_needless =
+      quickest(Tier::light) && frame_time().count() > 0 && added < frame_budget_ * unnoticed_share_of_budget;
+  return light && has_spare_cores_ && !is_needless ? std::vector{Tier::unoptimised, Tier::light}
+                                                   : std::vector{Tier::unoptimised};
 }
 
 bool DraftPolicy::allows_number_drafts() const {

@@ -292,14 +292,19 @@ void Pipeline::warm_up(const Job& job, const OptimisedBuild* optimised) noexcept
   const Source source = optimised ? optimised->snapshot : job.recipe.source.frozen();
   warm_up_compiler(job, source);
   type_finder_.warm_up(source, job.recipe.options, job.stop);
-  if (!optimised || !job.recipe.options.use_cache ||
-      std::ranges::count(planned_drafts(source), Tier::unoptimised) == 0)
-    return;
-  Compiled draft =
-      compiler_.compile(source, job.recipe.options, Tier::unoptimised, Effort::compile, job.stop);
-  // That compile has used up the compiler's head start.
-  if (!draft.from_cache) warm_up_compiler(job, source);
-  if (draft) backend_.prepare_to_assemble(read_ptx(std::move(draft.ptx)), job.recipe, job.stop);
+  if (!optimised || !job.recipe.options.use_cache) return;
+  for (const Tier tier : planned_drafts(source)) {
+    if (tier == Tier::light &&
+        std::ranges::count(optimised->resources, true, &FunctionResources::is_kernel) < 2)
+      continue;
+    Compiled draft = compiler_.compile(source, job.recipe.options, tier, Effort::compile, job.stop);
+    // That compile may have used up the compiler's head start.
+    if (!draft.from_cache) warm_up_compiler(job, source);
+    if (!draft) return;
+    ptx::Module module = read_ptx(std::move(draft.ptx));
+    if (tier == Tier::light) module = with_registers_of(optimised->resources, std::move(module));
+    backend_.prepare_to_assemble(std::move(module), job.recipe, tier, job.stop);
+  }
 } catch (const std::exception&) {
   return;  // The next build meets the same failure, and reports it.
 }

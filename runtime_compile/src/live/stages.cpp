@@ -31,6 +31,11 @@ AssembleOptions assemble_options(const RewrittenPtx& ptx, const Recipe& recipe,
           .draft_level = tier == Tier::light ? 1 : 0};
 }
 
+/// A light draft has inlined its functions, so its pieces are its kernels.
+bool has_pieces(const RewrittenPtx& ptx, Tier tier) {
+  return tier == Tier::unoptimised || (tier == Tier::light && ptx.plain.kernels().size() > 1);
+}
+
 std::vector<std::string> pieces_of(const RewrittenPtx& ptx) {
   return ptx.text == ptx.plain.text() ? ptx::split(ptx.plain) : ptx::split(ptx::parse(ptx.text));
 }
@@ -81,14 +86,14 @@ Assembly assemble_ptx(const RewrittenPtx& ptx, const Recipe& recipe, const std::
   }
   const AssembleOptions options = assemble_options(ptx, recipe, device_arch, tier);
   std::optional<Assembly> piecewise =
-      tier == Tier::unoptimised ? compiler::assemble_new_pieces(pieces_of(ptx), options, stop) : std::nullopt;
+      has_pieces(ptx, tier) ? compiler::assemble_new_pieces(pieces_of(ptx), options, stop) : std::nullopt;
   return piecewise ? std::move(*piecewise) : assemble(ptx.text, options, stop);
 }
 
 void prepare_to_assemble(const RewrittenPtx& ptx, const Recipe& recipe, const std::string& device_arch,
-                         const std::stop_token& stop) {
-  compiler::prepare_pieces(pieces_of(ptx), assemble_options(ptx, recipe, device_arch, Tier::unoptimised),
-                           stop);
+                         Tier tier, const std::stop_token& stop) {
+  if (has_pieces(ptx, tier))
+    compiler::prepare_pieces(pieces_of(ptx), assemble_options(ptx, recipe, device_arch, tier), stop);
 }
 
 }  // namespace cuglow::detail

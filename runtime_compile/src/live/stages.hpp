@@ -63,9 +63,8 @@ ptx::Module with_registers_of(std::span<const FunctionResources> optimised, ptx:
 Assembly assemble_ptx(const RewrittenPtx& ptx, const Recipe& recipe, const std::string& device_arch,
                       Tier tier, const std::stop_token& stop);
 
-/// Makes assemble_ptx quick for the unoptimised drafts of later edits, which will share most of this one's
-/// code.
+/// Makes assemble_ptx quick for the drafts of later edits, which will share most of this one's code.
 void prepare_to_assemble(const RewrittenPtx& ptx, const Recipe& recipe, const std::string& device_arch,
-                         const std::stop_token& stop);
+                         Tier tier, const std::stop_token& stop);
 
 }  // namespace cuglow::detail

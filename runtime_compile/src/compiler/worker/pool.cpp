@@ -15,7 +15,7 @@ namespace {
 /// A reload runs up to four compiles at once where there are cores for them, and may overtake another.
 std::size_t max_idle_workers() { return std::clamp(usable_cores(), 4U, 8U); }
 /// One can hold as much memory as a precompiled header has bytes. The user edits few programs at a time.
-constexpr std::size_t max_waiting_workers = 2;
+constexpr std::size_t max_waiting_workers = 4;
 
 std::atomic<std::uint64_t> servers_started = 0;
 
