@@ -132,7 +132,8 @@ class Compiler {
   [[nodiscard]] std::vector<InputFile> find_inputs(const Source& source, const CompileOptions& options = {});
 
   /// Precompiles the headers that the source opens with, so that the next compile is quick. A draft does this
-  /// itself, and so does any compile but the first: call it when idle after a start that needed neither.
+  /// itself, and so does any compile but the first: call it when idle after a start that needed neither. It
+  /// also has a worker start on the next draft, and wait there for the source's own text.
   void warm_up(const Source& source, const CompileOptions& options = {}, const std::stop_token& stop = {});
 
  private:

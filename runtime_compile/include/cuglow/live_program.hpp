@@ -66,7 +66,8 @@ struct LiveOptions {
   std::optional<WatchOptions> watch = WatchOptions{};
   /// With it, a kernel that would fault or hang is stopped first, and poll() says where. See docs/guard.md.
   std::optional<GuardOptions> guard{};
-  /// The host's own conditions: a build for which it returns an error fails. Called on cuglow's threads.
+  /// The host's own conditions: a build for which it returns an error fails. Called on cuglow's threads,
+  /// on several at once, and for builds that may never be swapped in. A changed number needs no new build.
   std::function<std::vector<Diagnostic>(const ptx::Module&)> check{};
   /// Called on cuglow's threads when poll() has news, to wake a host that sleeps. It must not throw.
   std::function<void()> on_news{};

@@ -8,6 +8,7 @@
 #include "byte_ff.hpp"
 #include "toolkit.hpp"
 #include "worker/dispatch.hpp"
+#include "worker/pool.hpp"
 
 namespace cuglow::compiler {
 namespace {
@@ -52,14 +53,16 @@ NvrtcOutput run_nvrtc(const NvrtcCall& call, const std::stop_token& stop) {
   return output;
 }
 
-void give_nvrtc_a_head_start(NvrtcCall call, std::size_t head_size) {
+HeadStart::~HeadStart() { WorkerPool::of_this_process().kill_waiting(this); }
+
+void HeadStart::give(NvrtcCall call, std::size_t head_size) const {
   if (has_byte_ff(call)) return;
   call.text.resize(head_size);
-  dispatch_head(nvrtc().files(), std::move(call));
+  dispatch_head(nvrtc().files(), std::move(call), this);
 }
 
-std::optional<NvrtcOutput> run_nvrtc_from_head_start(NvrtcCall call, std::size_t head_size,
-                                                     const std::stop_token& stop) {
+std::optional<NvrtcOutput> HeadStart::run(NvrtcCall call, std::size_t head_size,
+                                          const std::stop_token& stop) {
   if (has_byte_ff(call)) return std::nullopt;
   const std::string rest = take_rest(call, head_size);
   std::optional<NvrtcOutput> output = dispatch_rest(nvrtc().files(), call, rest, stop);

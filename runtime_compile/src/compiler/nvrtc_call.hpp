@@ -55,14 +55,22 @@ struct NvrtcOutput {
 /// request it returns at once. The texts may hold any byte but NUL. Any thread, and several at once.
 NvrtcOutput run_nvrtc(const NvrtcCall& call, const std::stop_token& stop);
 
-/// Has a worker compile the first `head_size` bytes of the call's text, which are whole lines, and then wait
-/// for the rest. It returns at once, and does nothing if there are no workers.
-void give_nvrtc_a_head_start(NvrtcCall call, std::size_t head_size);
+/// A worker that has compiled the start of a text, and waits for the rest. Any thread.
+class HeadStart {
+ public:
+  HeadStart() = default;
+  HeadStart(const HeadStart&) = delete;
+  HeadStart& operator=(const HeadStart&) = delete;
+  ~HeadStart();
 
-/// As run_nvrtc, if a worker has been given a head start on a call that differs only after `head_size`. NVRTC
-/// takes the rest of the text for a header, so it does not warn of unused declarations there. Empty if there
-/// is no such worker, or if the compile fails.
-std::optional<NvrtcOutput> run_nvrtc_from_head_start(NvrtcCall call, std::size_t head_size,
-                                                     const std::stop_token& stop);
+  /// The head is the first `head_size` bytes of the call's text, which are whole lines. It returns at once,
+  /// and does nothing if there are no workers.
+  void give(NvrtcCall call, std::size_t head_size) const;
+
+  /// As run_nvrtc, if a worker has had a call that differs only after the head. NVRTC takes the rest of the
+  /// text for a header, so it does not warn of unused declarations there. Empty if there is no such worker,
+  /// or if the compile fails.
+  static std::optional<NvrtcOutput> run(NvrtcCall call, std::size_t head_size, const std::stop_token& stop);
+};
 
 }  // namespace cuglow::compiler

@@ -99,10 +99,9 @@ void PrecompiledHeaders::prepare(const Request& request, const NvrtcCall& call, 
   const auto header = obtain(request, call, prelude);
   if ((header && !header->wait_until_made(stop)) || !takes_head_start(request)) return;
   if (!header) {
-    give_nvrtc_a_head_start(call, 0);
+    head_start_.give(call, 0);
   } else if (header->file) {
-    give_nvrtc_a_head_start(after_prelude(call, request.snapshot(), prelude, header->file),
-                            prelude.text.size());
+    head_start_.give(after_prelude(call, request.snapshot(), prelude, header->file), prelude.text.size());
   }
 }
 
@@ -111,7 +110,7 @@ std::optional<NvrtcOutput> PrecompiledHeaders::run(const Request& request, const
   const auto start = std::chrono::steady_clock::now();
   Prelude prelude;
   const auto header = obtain(request, call, prelude);
-  if (!header) return takes_head_start(request) ? run_nvrtc_from_head_start(call, 0, stop) : std::nullopt;
+  if (!header) return takes_head_start(request) ? HeadStart::run(call, 0, stop) : std::nullopt;
   const bool is_made = header->wait_until_made(stop);
   making_time += std::chrono::steady_clock::now() - start;
   if (!is_made) return NvrtcOutput{};
@@ -125,7 +124,7 @@ std::optional<NvrtcOutput> PrecompiledHeaders::run(const Request& request, const
 
   const NvrtcCall quick = after_prelude(call, request.snapshot(), prelude, header->file);
   std::optional<NvrtcOutput> ahead =
-      takes_head_start(request) ? run_nvrtc_from_head_start(quick, prelude.text.size(), stop) : std::nullopt;
+      takes_head_start(request) ? HeadStart::run(quick, prelude.text.size(), stop) : std::nullopt;
   NvrtcOutput output = ahead ? std::move(*ahead) : run_nvrtc(quick, stop);
   if (stop.stop_requested() && !output.succeeded) return NvrtcOutput{};
   if (output.abort == Abort::over_limit) return output;

@@ -41,6 +41,7 @@ class PrecompiledHeaders {
   std::set<std::string> edited_;
   std::list<std::shared_ptr<Header>> newest_first_;
   std::set<ContentHash> refused_;
+  HeadStart head_start_;
 };
 
 }  // namespace cuglow::compiler

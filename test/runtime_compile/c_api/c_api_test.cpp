@@ -192,6 +192,25 @@ TEST_CASE_METHOD(Scene, "C's callbacks veto a build and announce the news") {
   CHECK(cuglow_kernel_attribute(fill.get(), CU_FUNC_ATTRIBUTE_NUM_REGS, &registers) == CUGLOW_NOT_FOUND);
 }
 
+TEST_CASE_METHOD(Scene, "C sets the frame budget, and changes a number with no compile") {
+  cuglow_program_options options{};
+  options.frame_budget_ms = -1;
+  cuglow_program* refused = nullptr;
+  CHECK(cuglow_program_create(context.get(), "k.cu", "", &options, &refused) == CUGLOW_INVALID_ARGUMENT);
+  options.frame_budget_ms = 33;
+  cuglow_program* program = nullptr;
+  OK(cuglow_program_create(context.get(), "k.cu", "__global__ void k(float* p) { *p = 1.f; }", &options,
+                           &program));
+  OK(cuglow_program_warm_up(program));
+  const cuglow_news* news = nullptr;
+  OK(cuglow_program_poll(program, &news));
+  CHECK(news->draft_kind == CUGLOW_NO_DRAFT);
+  OK(cuglow_program_set_source(program, "k.cu", "__global__ void k(float* p) { *p = 2.f; }"));
+  CHECK(eventually([&] { return cuglow_program_poll(program, &news) == CUGLOW_OK && news; }));
+  CHECK(news->draft_kind == CUGLOW_DRAFT_NUMBERS);
+  cuglow_program_destroy(program);
+}
+
 TEST_CASE_METHOD(Scene, "C's writes bind a variable, until it is optional or released") {
   const auto program = start("fill.cu", source);
   const auto outcome_of = [&](const char* text) {

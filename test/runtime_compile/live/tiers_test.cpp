@@ -1,8 +1,12 @@
 // Which drafts an edit gets, and that they compute what the optimised build does.
+#include <cuglow/ptx/link.hpp>
+
 #include <atomic>
 #include <limits>
 #include <numeric>
 
+#include "compiler/piecewise.hpp"
+#include "live/stages.hpp"
 #include "stamp.hpp"
 
 using namespace cuglow;
@@ -19,6 +23,11 @@ std::string raymarcher_version(int version) {
   return text.replace(
       text.find("200.0f"), 6,
       fmt::format("({}.f {})", 100 + version, version % 2 == 0 ? "+ threadIdx.z" : "* blockDim.z"));
+}
+
+/// Its functions share every kind of symbol that the pieces of a draft must agree on.
+std::string much_to_link(std::string_view last_term) {
+  return fmt::format("#define LAST_TERM {}\n{}", last_term, read_file(data("kernels/much_to_link.cu")));
 }
 
 std::vector<DraftKind> swaps_until_optimised(
@@ -143,4 +152,39 @@ TEST_CASE_METHOD(StampFixture, "a draft that had a head start has the same lines
   program.warm_up();
   save(opening + stamp_source("nonsense"));
   CHECK_CONTAINS(next_failure(program), "scène one.cu:2:26: error: identifier \"nonsense\" is undefined");
+}
+
+TEST_CASE_METHOD(StampFixture,
+                 "a draft that is linked from cached pieces computes what the optimised build does") {
+  SKIP_UNLESS(compiler_info().supports_drafts, "this NVRTC makes no drafts");
+  const auto guard = GENERATE(std::optional<GuardOptions>{}, std::optional{GuardOptions{}});
+  const AssumedCores cores{2};
+  LiveProgram program{host.gpu, Source::memory("linked.cu", much_to_link("+ id")), {.guard = guard}};
+  const auto first = program.kernel<int*>("first"), second = program.kernel<int*>("second");
+  while (program.wait()) continue;
+  program.warm_up();
+
+  const Source edited = Source::memory("linked.cu", much_to_link(guard ? "- id" : "* id"));
+  const std::string arch = fmt::format("sm_{}", host.gpu.device().compute_capability());
+  const Compilation draft =
+      Compiler{}.compile(edited, {.arch = arch, .line_info = guard.has_value()}, Optimization::draft);
+  const detail::RewrittenPtx ptx =
+      detail::rewrite_ptx(detail::read_ptx(draft.ptx), {guard}, compiler::Tier::unoptimised);
+  const AssembleOptions options{
+      .arch = arch, .optimization = Optimization::draft, .max_registers = detail::draft_registers};
+  REQUIRE(compiler::assemble_new_pieces(ptx::split(ptx::parse(ptx.text)), options, {}));
+  SKIP_UNLESS(on_real_driver(), "running it needs a GPU");
+
+  const DeviceBuffer<int> out{host.gpu, 128};
+  std::vector<std::vector<int>> results;
+  program.set_source(edited);
+  const auto kinds = swaps_until_optimised(program, [&] {
+    program.reset_all(host.stream);
+    for (const auto* const kernel : {&first, &second})
+      kernel->launch(host.stream, {.block = {64}, .shared_bytes = 256}, out);
+    results.push_back(to_vector(host.stream, out));
+  });
+  CHECK(kinds.front() == DraftKind::unoptimised);
+  CHECK(results.front() == results.back());
+  CHECK_FALSE(program.wait());
 }

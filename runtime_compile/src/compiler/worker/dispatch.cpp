@@ -155,13 +155,13 @@ NvrtcOutput dispatch(const ToolFiles& files, const NvrtcCall& call, const std::s
   return run_in_process(files, call, stop);
 }
 
-void dispatch_head(const ToolFiles& files, NvrtcCall head) {
+void dispatch_head(const ToolFiles& files, NvrtcCall head, const void* owner) {
   const WorkerOptions options = worker_options();
   WorkerPool& pool = WorkerPool::of_this_process();
   if (options.in_process) return;
   std::optional<Worker> worker = pool.take_waiting(head);
   if (!worker) worker = RemoteJob{files, head, options}.send_head();
-  if (worker) pool.keep_waiting(std::move(head), std::move(*worker));
+  if (worker) pool.keep_waiting(owner, std::move(head), std::move(*worker));
 }
 
 std::optional<NvrtcOutput> dispatch_rest(const ToolFiles& files, const NvrtcCall& head,

@@ -53,19 +53,28 @@ void WorkerPool::give_back(Worker worker) {
   idle_.pop_front();
 }
 
-void WorkerPool::keep_waiting(NvrtcCall head, Worker worker) {
+void WorkerPool::keep_waiting(const void* owner, NvrtcCall head, Worker worker) {
+  kill_waiting(owner);
   const std::lock_guard lock{mutex_};
-  waiting_.emplace_back(std::move(head), std::move(worker));
+  waiting_.push_back({owner, std::move(head), std::move(worker)});
   if (waiting_.size() <= max_waiting_workers) return;
-  waiting_.front().second.kill();
+  waiting_.front().worker.kill();
   waiting_.pop_front();
+}
+
+void WorkerPool::kill_waiting(const void* owner) {
+  const std::lock_guard lock{mutex_};
+  const auto found = std::ranges::find(waiting_, owner, &Waiting::owner);
+  if (found == waiting_.end()) return;
+  found->worker.kill();
+  waiting_.erase(found);
 }
 
 std::optional<Worker> WorkerPool::take_waiting(const NvrtcCall& head) {
   const std::lock_guard lock{mutex_};
-  const auto found = std::ranges::find_if(waiting_, [&](const auto& entry) { return entry.first == head; });
+  const auto found = std::ranges::find(waiting_, head, &Waiting::head);
   if (found == waiting_.end()) return std::nullopt;
-  Worker worker = std::move(found->second);
+  Worker worker = std::move(found->worker);
   waiting_.erase(found);
   return worker.lifeline.has_news() ? std::nullopt : std::optional{std::move(worker)};
 }
@@ -86,7 +95,7 @@ void WorkerPool::kill_idle_workers() {
   const std::lock_guard lock{mutex_};
   for (const Worker& worker : idle_) worker.kill();
   idle_.clear();
-  for (const auto& entry : waiting_) entry.second.kill();
+  for (const Waiting& entry : waiting_) entry.worker.kill();
   waiting_.clear();
 }
 

@@ -40,8 +40,10 @@ class WorkerPool {
   Worker take(Tool tool);
   void give_back(Worker worker);
 
-  /// For a worker that has compiled `head` and waits for the rest of its text. Only the last few are kept.
-  void keep_waiting(NvrtcCall head, Worker worker);
+  /// For a worker that has compiled `head` and waits for the rest of its text. Each owner has one, and only
+  /// the last few are kept.
+  void keep_waiting(const void* owner, NvrtcCall head, Worker worker);
+  void kill_waiting(const void* owner);
   std::optional<Worker> take_waiting(const NvrtcCall& head);
 
   /// Starts a worker that warms up while it waits, unless one is idle already.
@@ -49,6 +51,12 @@ class WorkerPool {
   void kill_idle_workers();
 
  private:
+  struct Waiting {
+    const void* owner;
+    NvrtcCall head;
+    Worker worker;
+  };
+
   Worker start_worker(const WorkerRequest& request);
 
   const pid_t process_ = getpid();
@@ -58,7 +66,7 @@ class WorkerPool {
   /// The warmest is at the back.
   std::deque<Worker> idle_;
   /// The newest is at the back.
-  std::deque<std::pair<NvrtcCall, Worker>> waiting_;
+  std::deque<Waiting> waiting_;
 };
 
 }  // namespace cuglow::compiler
