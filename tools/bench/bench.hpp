@@ -45,7 +45,7 @@ class Bench {
   std::vector<Table> tables_;
 };
 
-/// The text of "tiny.cu", "raymarcher.cu", "heavy_headers.cu" or "blur.cu".
+/// The text of a file in test/support/data/kernels, such as "tiny.cu".
 std::string sample_kernel(std::string_view name);
 
 /// A wrong output ends the run: no figure stands without its check.
@@ -75,7 +75,7 @@ void unchanged_programs(Bench& bench);
 // What a child process measures.
 /// Milliseconds for a live program to start from the cache.
 double cached_start_time(const std::filesystem::path& file);
-/// Microseconds for a launch of "raymarcher.cu" or "blur.cu".
+/// Microseconds for a launch of one of the guard's workloads.
 double unguarded_time(const std::string& sample);
 /// Plays the unchanged program that was built from `file`, whose name says what to measure, and prints the
 /// figures.

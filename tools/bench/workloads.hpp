@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cuglow/live_program.hpp>
+
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace cuglow::bench {
+
+/// An optimised build of a sample kernel, with its data.
+class Workload {
+ public:
+  Workload(const Workload&) = delete;
+  Workload& operator=(const Workload&) = delete;
+  virtual ~Workload() = default;
+
+  /// Microseconds for each.
+  double time_launches(int count);
+  /// What the last launch wrote. It is first compared with the host's result, where the host has one.
+  [[nodiscard]] virtual std::vector<std::byte> verified_output() const = 0;
+
+ protected:
+  Workload(const StreamRef& on, const std::string& sample, const std::optional<GuardOptions>& guard);
+
+  StreamRef stream;
+  LiveProgram program;
+
+ private:
+  virtual void launch() = 0;
+};
+
+/// `sample` is "raymarcher.cu", "blur.cu", "neighbours.cu", "reduction.cu" or "matrix_product.cu".
+std::unique_ptr<Workload> make_workload(const StreamRef& stream, const std::string& sample,
+                                        const std::optional<GuardOptions>& guard);
+
+}  // namespace cuglow::bench
