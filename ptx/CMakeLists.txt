@@ -15,21 +15,28 @@ cuglow_add_library(ptx
   src/flow/loops.cpp
   src/guard/accesses.cpp
   src/guard/barriers.cpp
+  src/guard/batches.cpp
   src/guard/body.cpp
   src/guard/call_graph.cpp
   src/guard/checks.cpp
+  src/guard/conditions.cpp
   src/guard/counted_loops.cpp
   src/guard/explain.cpp
+  src/guard/first_turns.cpp
   src/guard/function_guard.cpp
   src/guard/guard.cpp
   src/guard/hazards.cpp
   src/guard/known_instructions.cpp
   src/guard/launch.cpp
+  src/guard/lookup.cpp
   src/guard/memory_tests.cpp
+  src/guard/placement.cpp
   src/guard/plan.cpp
   src/guard/routines.cpp
   src/guard/stack.cpp
+  src/guard/time_checks.cpp
   src/guard/values.cpp
+  src/guard/windows.cpp
   src/guard/writer.cpp
   src/layout.cpp
   src/link/link.cpp

@@ -4,6 +4,7 @@ cuglow_add_test_suite(ptx
     diff_test.cpp
     exercise.cpp
     findings_test.cpp
+    guard_placement_test.cpp
     guard_test.cpp
     link_test.cpp
     malformed_test.cpp

@@ -36,6 +36,10 @@ class Body {
   [[nodiscard]] std::uint32_t source_of(std::uint32_t name) const;
   /// Whether a statement from `begin` up to `end` writes it.
   [[nodiscard]] bool written_in(std::uint32_t name, std::uint32_t begin, std::uint32_t end) const;
+  /// Whether a name's declaration stands above a statement.
+  [[nodiscard]] bool is_declared_before(std::uint32_t name, std::uint32_t statement) const {
+    return names[name].variable->name.data() < function.body[statement].text().data();
+  }
   /// How many results at the end of a vector load nothing else names.
   [[nodiscard]] std::size_t idle_lanes(std::uint32_t statement) const;
   [[nodiscard]] const Statement& operator[](std::uint32_t index) const { return function.body[index]; }
@@ -63,6 +67,11 @@ class Body {
 
 /// Whether the first operand is a result.
 bool writes_first_operand(const Statement& statement);
+
+/// A name with no sign before it and nothing added.
+inline bool is_bare_name(const Operand& operand) {
+  return operand.kind() == OperandKind::name && operand.value() == 0 && operand.prefix() == 0;
+}
 
 template <class... Words>
 bool is_one_of(std::string_view word, Words... words) {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <map>
-#include <unordered_set>
 
 #include "guard/accesses.hpp"
+#include "guard/conditions.hpp"
 #include "guard/values.hpp"
 
 namespace cuglow::ptx::guarding {
@@ -15,9 +15,11 @@ struct Member {
   std::int64_t offset;
 };
 
-/// An address that is `root + index * scale + offset`, which one 32-bit comparison can check.
+/// An address that is `root + index * scale + offset`, which can be checked in 32 bits.
 struct Index {
   std::uint32_t name;
+  /// The statement that reads it.
+  std::uint32_t reader;
   bool is_signed;
   std::int64_t scale;
   std::int64_t offset;
@@ -30,6 +32,7 @@ struct Check {
   std::uint32_t base = no_index;
   std::int64_t bias = 0;
   Value value{};
+  /// With an index, the test does not read `base`, which may not have been computed yet.
   std::optional<Index> index{};
   std::vector<Member> members{};
   /// The bytes from the address that the members touch.
@@ -43,20 +46,34 @@ struct Check {
   [[nodiscard]] bool offset_is_aligned() const {
     return value.multiple % alignment == 0 && bias % alignment == 0;
   }
+  /// Whether the address is known to be aligned, and not to lie before the start of its array.
+  [[nodiscard]] bool can_only_overrun(const Body& body) const;
+  [[nodiscard]] bool may_be_global() const {
+    return (access().space == Space::generic || access().space == Space::global) &&
+           access().only_in != Space::shared;
+  }
+  /// Whether the address comes from a pointer that the host sees at each launch, and so can give bounds for.
+  [[nodiscard]] bool has_launch_bounds() const {
+    return kind == Site::Kind::argument || (value.origin == Value::Origin::field && may_be_global());
+  }
 };
 
 /// Checks that share one branch, so that the loads after it can be issued together.
 struct Batch {
   std::uint32_t position = 0;
-  /// Address arithmetic that moves up to `position`.
-  std::vector<std::uint32_t> hoisted{};
+  /// Statements that the checks need: those that move up to `position`, and those of a loop below it that
+  /// also run there.
+  std::vector<std::uint32_t> moved{};
+  std::vector<std::uint32_t> copied{};
+  /// The accesses happen only if this holds. Its statement is among those that are copied.
+  std::optional<Condition> condition{};
   std::vector<Check> checks{};
 };
 
 /// Decides how each memory access of a function is checked.
 class Checks {
  public:
-  Checks(const Body& body, const Values& values, int architecture, bool compact);
+  Checks(const Body& body, const CountedLoops& loops, const Values& values, int architecture, bool compact);
 
   std::vector<Batch> batches;
   /// Each thing that cannot be checked, with the first statement that does it.
@@ -69,20 +86,13 @@ class Checks {
   bool needs_all_shared = false;
 
  private:
-  void add(std::uint32_t statement, Access access);
+  [[nodiscard]] std::optional<Check> check_for(std::uint32_t statement, Access access);
   [[nodiscard]] Site::Kind kind_for(const Value& value, const Access& access) const;
   [[nodiscard]] bool is_proved(const Check& check) const;
   [[nodiscard]] bool is_maths_scratch(const Check& check) const;
-  [[nodiscard]] std::optional<Index> index_of(const Check& check) const;
-  bool merge(const Check& check);
-  bool hoist(std::uint32_t name, std::uint32_t reader, std::vector<std::uint32_t>& moves) const;
 
   const Body& body_;
   const Values& values_;
-  bool compact_;
-  /// The batches from this one on are in the same straight run of code as the next access.
-  std::size_t open_ = 0;
-  std::unordered_set<std::uint32_t> hoisted_;
   /// While the maths library reduces a large angle, the load from its table.
   std::uint32_t reduction_ = no_index;
 };

@@ -14,7 +14,8 @@ struct CounterRange {
   std::int64_t highest;
 };
 
-/// Tells the loops that could run for long from those that count to a small constant.
+/// Tells the loops that could run for long from those that count to a small constant, or shift a register
+/// until it runs out.
 struct CountedLoops {
   explicit CountedLoops(const Body& body);
 
@@ -22,6 +23,8 @@ struct CountedLoops {
   std::vector<std::uint32_t> timed_blocks;
   /// By name.
   std::unordered_map<std::uint32_t, CounterRange> counters;
+  /// For each register that a loop shifts right on every turn, the one statement in that loop that writes it.
+  std::unordered_map<std::uint32_t, std::uint32_t> halved;
 };
 
 }  // namespace cuglow::ptx::guarding

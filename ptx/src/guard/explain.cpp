@@ -208,6 +208,7 @@ std::string describe_surface(const Site::Access& access, const FaultRecord& reco
 std::string describe_overtime(const Site& site, const FaultRecord& record) {
   std::string text = fmt::format("still running after the time budget of {:g} ms",
                                  static_cast<double>(record.launch.budget_nanoseconds) / 1e6);
+  if (site.kind == Kind::grid_time) return text + ", and still starting blocks";
   const Place& outer = site.outermost_loop;
   if (outer.line == 0 || outer.in_library) return text;
   if (outer.file != site.place.file)
@@ -219,7 +220,8 @@ std::string describe_overtime(const Site& site, const FaultRecord& record) {
 std::string describe_other(const Site& site, const FaultRecord& record) {
   switch (site.kind) {
     case Kind::surface: return describe_surface(site.accesses.front(), record);
-    case Kind::time: return describe_overtime(site, record);
+    case Kind::time:
+    case Kind::grid_time: return describe_overtime(site, record);
     case Kind::stack: return "recursion would overflow the stack (CU_LIMIT_STACK_SIZE sets its size)";
     case Kind::indirect_call:
       if (record.value == 0) return "call through a null pointer";
@@ -253,6 +255,7 @@ Fault explain(const GuardedModule& module, std::span<const std::byte> written, c
   const Site& site = module.sites.at(record.site);
   Fault fault = site.kind <= Kind::any_memory ? MemoryFault{kernel, site, record, ranges, known}.describe()
                                               : Fault{site.kind, site.place, describe_other(site, record)};
+  if (site.kind == Kind::grid_time) fault.place = kernel.place;
   if (fault.place.in_library && record.caller != 0) fault.place = module.sites.at(record.caller).place;
   fault.message +=
       fmt::format(", thread ({}) of block ({})", fmt::join(record.thread, ","), fmt::join(record.block, ","));

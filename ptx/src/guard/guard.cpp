@@ -37,13 +37,16 @@ void add_routines(const ModulePlan& plan, Rewriter& rewriter) {
   rewriter.insert_after(last, std::move(routines.definitions));
 }
 
-GuardedKernel describe_kernel(const ModulePlan& plan, std::uint32_t index) {
+GuardedKernel describe_kernel(const Writer& writer) {
+  const ModulePlan& plan = writer.module;
+  const std::uint32_t index = writer.index;
   const Function& function = *plan.graph.functions[index];
   GuardedKernel kernel{.name = std::string{function.name},
                        .parameter_count = function.parameters.size(),
                        .max_ranges = plan.looks_up[index] ? plan.settings.max_ranges : 0,
                        .shared_alignment = plan.shared_alignment,
-                       .recurses = plan.recurses[index]};
+                       .recurses = plan.recurses[index],
+                       .place = writer.place_of(writer.plan.entry)};
   for (std::uint32_t at = 0; at < function.parameters.size(); ++at) {
     const Variable& parameter = function.parameters[at];
     if (parameter.size == 8 && parameter.type_class() == TypeClass::integer)
@@ -103,8 +106,7 @@ GuardedModule rewrite(const Module& module, const GuardSettings& settings) {
   std::vector<std::vector<Unchecked>> unchecked(plan.functions.size());
   for (std::uint32_t index = 0; index < plan.functions.size(); ++index) {
     Writer writer{plan, index, output};
-    if (writer.body.function.is_kernel)
-      writer.kernel = &result.kernels.emplace_back(describe_kernel(plan, index));
+    if (writer.body.function.is_kernel) writer.kernel = &result.kernels.emplace_back(describe_kernel(writer));
     guard_function(writer);
     for (const auto& [what, statement] : writer.plan.checks.unchecked) {
       Place place = writer.place_of(statement);

@@ -9,28 +9,51 @@
 namespace cuglow::ptx {
 namespace {
 
-using Bounds = std::array<std::uint64_t, 2>;
-
 std::int64_t divide_down(std::int64_t value, std::int64_t by) {
   return value / by - (value % by < 0 ? 1 : 0);
 }
 
-/// The first address and how many there are, or the first index and the last.
-Bounds bounds_of(const Window& window, std::uint64_t pointer, const MemoryRange& range) {
-  const bool usable = range.size >= window.span && pointer % window.alignment == 0;
-  if (window.form == Window::Form::address)
-    return {range.address - static_cast<std::uint64_t>(window.offset),
-            usable ? range.size - window.span + 1 : 0};
+guarding::AddressBounds addresses_in(const Window& window, const MemoryRange& range) {
+  return {range.address - static_cast<std::uint64_t>(window.offset), range.size - window.span + 1};
+}
 
+guarding::IndexBounds indices_in(const Window& window, const MemoryRange& range, std::uint64_t pointer) {
+  constexpr std::int64_t widest = std::numeric_limits<std::uint32_t>::max();
   const bool is_signed = window.form == Window::Form::signed_index;
   const std::int64_t lowest = is_signed ? std::numeric_limits<std::int32_t>::min() : 0;
   const std::int64_t start = static_cast<std::int64_t>(range.address - pointer) - window.offset;
   const std::int64_t first = std::max(-divide_down(-start, window.scale), lowest);
   const std::int64_t last =
       std::min(divide_down(start + static_cast<std::int64_t>(range.size - window.span), window.scale),
-               lowest + std::numeric_limits<std::uint32_t>::max());
-  if (!usable || first > last) return {1, 0};
-  return {static_cast<std::uint64_t>(first), static_cast<std::uint64_t>(last)};
+               lowest + widest);
+  if (first > last) return {};
+  return {static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(last),
+          static_cast<std::uint32_t>(last - first),
+          static_cast<std::uint32_t>(first > 0 ? 0 : std::clamp<std::int64_t>(last + 1, 0, widest))};
+}
+
+/// The largest range that holds the pointer, or failing that one that ends at it. Any choice is safe, as an
+/// address outside a field's window is then compared with all the ranges.
+MemoryRange likely_range(std::uint64_t pointer, std::span<const MemoryRange> ranges) {
+  MemoryRange best;
+  for (const std::uint64_t inside : {pointer, pointer - 1}) {
+    for (const MemoryRange& range : ranges) {
+      if (inside - range.address < range.size && range.size > best.size) best = range;
+    }
+    if (best.size > 0) break;
+  }
+  return best;
+}
+
+void write_window(std::byte* to, const Window& window, std::uint64_t pointer, const MemoryRange& range) {
+  const bool usable = range.size >= window.span && pointer % window.alignment == 0;
+  if (window.form == Window::Form::address) {
+    const auto bounds = usable ? addresses_in(window, range) : guarding::AddressBounds{};
+    std::memcpy(to, &bounds, sizeof bounds);
+  } else {
+    const auto bounds = usable ? indices_in(window, range, pointer) : guarding::IndexBounds{};
+    std::memcpy(to, &bounds, sizeof bounds);
+  }
 }
 
 }  // namespace
@@ -54,7 +77,7 @@ bool is_complete(std::span<std::byte> record) noexcept {
 }
 
 void write_hidden_parameter(std::span<std::byte> parameter, const GuardedKernel& kernel, LaunchHeader header,
-                            std::span<const std::uint64_t> pointers, std::span<const MemoryRange> ranges) {
+                            std::span<const void* const> arguments, std::span<const MemoryRange> ranges) {
   // The index may lead to any slot, so those that are not in use must be empty.
   std::ranges::fill(parameter, std::byte{0});
   header.static_shared_bytes =
@@ -62,6 +85,9 @@ void write_hidden_parameter(std::span<std::byte> parameter, const GuardedKernel&
   header.shared_bytes = header.static_shared_bytes + header.dynamic_shared_bytes;
   header.parameter_bytes = static_cast<std::uint32_t>(parameter.size());
   header.range_count = static_cast<std::uint32_t>(ranges.size());
+  // A budget of more than 39 hours is no limit.
+  header.budget_ticks = static_cast<std::uint32_t>(std::min<std::uint64_t>(
+      (header.budget_nanoseconds >> guarding::tick_shift) + 1, std::numeric_limits<std::int32_t>::max()));
   std::memcpy(parameter.data(), &header, sizeof header);
   std::ranges::copy(std::as_bytes(ranges),
                     parameter.subspan(guarding::ranges_offset(kernel.max_ranges > 0)).begin());
@@ -74,9 +100,13 @@ void write_hidden_parameter(std::span<std::byte> parameter, const GuardedKernel&
   }
   for (std::size_t index = 0; index < kernel.windows.size(); ++index) {
     const Window& window = kernel.windows[index];
-    const std::size_t slot = guarding::argument_slot(kernel, window.argument);
-    const Bounds bounds = bounds_of(window, pointers[slot], ranges[slot]);
-    std::memcpy(&parameter[guarding::window_offset(kernel, index)], bounds.data(), guarding::window_size);
+    std::uint64_t pointer = 0;
+    std::memcpy(&pointer,
+                static_cast<const std::byte*>(arguments[window.argument]) + window.field.value_or(0),
+                sizeof pointer);
+    write_window(&parameter[guarding::window_offset(kernel, index)], window, pointer,
+                 window.field ? likely_range(pointer, ranges)
+                              : ranges[guarding::argument_slot(kernel, window.argument)]);
   }
 }
 

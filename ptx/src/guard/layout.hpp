@@ -10,6 +10,11 @@ namespace cuglow::ptx::guarding {
 
 /// Launches whose serial numbers differ by less than this have different timers.
 inline constexpr std::uint32_t timer_count = 128;
+/// Kernels that may run long have a set of timers to themselves. A stream of brief launches would otherwise
+/// keep restarting the timer of an endless one in another stream.
+inline constexpr std::uint32_t timer_sets = 2;
+/// Timers count in 32 bits, and a tick is 2 to this power of nanoseconds.
+inline constexpr int tick_shift = 16;
 
 // A pointer that was loaded from memory is most often the start of a range, which a hash of it finds.
 inline constexpr std::uint32_t hash_factor = 0x9E3779B1;
@@ -17,7 +22,24 @@ inline constexpr std::uint32_t hash_shift = 24;
 inline constexpr std::size_t hash_slots = 256;
 inline constexpr std::size_t hash_offset = sizeof(LaunchHeader);
 
+/// What a window of addresses holds.
+struct AddressBounds {
+  std::uint64_t first = 0;
+  std::uint64_t count = 0;
+};
+
+/// What a window of indices holds. They are signed if the window's are. By default there are none.
+struct IndexBounds {
+  std::uint32_t first = 1;
+  std::uint32_t last = 0;
+  /// last - first, if there are any.
+  std::uint32_t width = 0;
+  /// Every unsigned number below this is one of them.
+  std::uint32_t count_from_zero = 0;
+};
+
 inline constexpr std::size_t window_size = 16;
+static_assert(sizeof(AddressBounds) == window_size && sizeof(IndexBounds) == window_size);
 static_assert(sizeof(LaunchHeader) % window_size == 0);
 
 constexpr std::size_t ranges_offset(bool has_index) { return hash_offset + (has_index ? hash_slots : 0); }

@@ -4,7 +4,37 @@
 
 namespace cuglow::ptx::guarding {
 
-/// Writes the tests of a batch's addresses, and the reports for when one fails.
-void write_batch(Writer& writer, const Batch& batch);
+/// The code for one check. It works in 32 bits where the address has no more.
+class MemoryTest {
+ public:
+  MemoryTest(Writer& writer, const Check& of);
+
+  /// Sets %cg_bad if the access is wrong or, for any memory, may be. Otherwise it leaves it as it is.
+  [[nodiscard]] Code test() const;
+  /// Stops the thread or, for any memory, looks the address up.
+  [[nodiscard]] Code verdict() const;
+
+  const Check& check;
+  /// See claim_window.
+  const std::optional<std::size_t> window;
+
+ private:
+  [[nodiscard]] bool is_narrow() const;
+  [[nodiscard]] const Variable& object() const { return *writer_.body.names[check.value.root].variable; }
+  [[nodiscard]] Site site() const;
+  [[nodiscard]] Code address() const;
+  [[nodiscard]] Code load_pointer(std::string_view into) const;
+  std::string size_in(Code& code, std::string_view spare) const;
+  [[nodiscard]] bool is_aligned() const;
+  void test_bounds(Code& code) const;
+  void object_bounds(Code& code) const;
+  bool guess_range(Code& code) const;
+
+  Writer& writer_;
+  const Name* base_;
+  bool narrow_;
+  std::string_view type_, address_, start_, count_;
+  std::uint32_t site_;
+};
 
 }  // namespace cuglow::ptx::guarding

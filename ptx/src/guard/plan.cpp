@@ -33,7 +33,7 @@ FunctionPlan::FunctionPlan(const Module& module, const Function& function, bool 
     : body(module, function),
       loops(body),
       values(body, loops),
-      checks(body, values, architecture_number(module.target), compact) {
+      checks(body, loops, values, architecture_number(module.target), compact) {
   for (std::uint32_t index = 0; index < function.body.size(); ++index) {
     const StatementKind kind = body[index].kind();
     if (entry == index && (kind == StatementKind::declaration || kind == StatementKind::location)) ++entry;

@@ -4,6 +4,8 @@
 
 #include "guard/barriers.hpp"
 #include "guard/layout.hpp"
+#include "guard/lookup.hpp"
+#include "guard/time_checks.hpp"
 
 namespace cuglow::ptx::guarding {
 namespace {
@@ -22,7 +24,7 @@ Code stop_body() {
   Code code;
   code(".reg .b32 %z, %window;");
   code("ld.volatile.global.u32 %x, [{}]; setp.ne.u32 %p, %x, 0; @%p exit;", state_variable);
-  code("atom.global.exch.b32 %x, [{}], 1; setp.ne.u32 %p, %x, 0; @%p exit;", state_variable);
+  code("atom.global.exch.b32 %x, [{}], -1; setp.ne.u32 %p, %x, 0; @%p exit;", state_variable);
   code("ld.u64 %a, [%cg_launch+{}];", offsetof(LaunchHeader, record));
   code("st.volatile.global.v2.u32 [%a+{}], {{%site, %cg_caller}};", offsetof(FaultRecord, site));
   code("st.volatile.global.v2.u64 [%a+{}], {{%value, %extra}};", offsetof(FaultRecord, value));
@@ -41,100 +43,6 @@ Code stop_body() {
   code("ld.volatile.global.u32 %x, [%c+{}]; mad.wide.u32 %d, %x, 1, %d;", head);
   code("setp.ne.s64 %p, %b, {}; @%p bra $word;", static_cast<int>(sizeof(FaultRecord::seal)) - head);
   code("st.volatile.global.u64 [%a+{}], %d; exit;", offsetof(FaultRecord, seal));
-  return code;
-}
-
-// It returns if the range that starts at %b and has %c bytes holds %a to %end.
-constexpr std::string_view return_if_inside =
-    "add.u64 %c, %b, %c; setp.ge.u64 %p, %a, %b; setp.le.and.u64 %p, %end, %c, %p; @%p ret;";
-
-void fail_unless(Code& code, std::uint32_t reach, std::string_view label = "$fail") {
-  code("and.b32 %x, %reach, {}; setp.eq.u32 %p, %x, 0; @%p bra {};", reach, label);
-}
-
-void search_variables(Code& code, const ModulePlan& plan, Space space) {
-  for (const Variable& variable : plan.ptx.variables) {
-    if (variable.space != space || variable.size == 0 || variable.type_class() == TypeClass::opaque ||
-        !plan.graph.address_is_taken(variable.name))
-      continue;
-    code("cvta.{}.u64 %b, {}; mov.u64 %c, {}; {}", name_of(space), variable.name, variable.size,
-         return_if_inside);
-  }
-}
-
-/// A cooperative launch passes the address of the driver's 8 bytes for grid.sync() in two special registers.
-/// They are zero in any other launch.
-void search_grid_workspace(Code& code) {
-  code("mov.u32 %x, %envreg2; mov.u32 %y, %envreg1; mov.b64 %b, {{%x, %y}};");
-  code("setp.ne.u64 %p, %b, 0; selp.u64 %c, 8, 0, %p; {}", return_if_inside);
-}
-
-Code lookup_body(const ModulePlan& plan) {
-  Code code;
-  code(".reg .b64 %end;");
-  code("cvt.s64.s32 %a, %offset; add.u64 %a, %a, %value; add.u64 %end, %a, %size;");
-  code("cvt.u32.u64 %x, %value; and.b32 %x, %x, %mask; setp.ne.u32 %p, %x, 0;");
-  code("setp.lt.or.u64 %p, %end, %a, %p; @%p bra $fail;");
-  code("isspacep.local %p, %a; @%p bra $local;");
-  if (plan.has_shared) code("isspacep.shared %p, %a; @%p bra $shared;");
-  if (plan.has_clusters) code("isspacep.shared::cluster %p, %a; @%p ret;");
-
-  fail_unless(code, Reach::global, "$read_only");
-  code("ld.u32 %x, [%cg_launch+{}]; add.u64 %d, %cg_launch, {};", offsetof(LaunchHeader, range_count),
-       ranges_offset(true));
-  code("$ranges: .pragma \"nounroll\";");
-  code("setp.eq.u32 %p, %x, 0; @%p bra $variables;");
-  code("ld.u64 %b, [%d]; ld.u64 %c, [%d+8]; {}", return_if_inside);
-  code("add.u64 %d, %d, {}; sub.u32 %x, %x, 1; bra $ranges;", sizeof(MemoryRange));
-  code("$variables:");
-  search_variables(code, plan, Space::global);
-  if (plan.ptx.text().find("%envreg1") != std::string_view::npos) search_grid_workspace(code);
-  code("ld.u64 %d, [%cg_launch+{}]; ld.volatile.global.v2.u64 {{%b, %c}}, [%d];",
-       offsetof(LaunchHeader, heap));
-  code("not.b64 %b, %b; sub.u64 %c, %c, %b; {}", return_if_inside);
-
-  code("$read_only:");
-  fail_unless(code, Reach::read_only);
-  search_variables(code, plan, Space::constant);
-  code("bra $own;");
-  if (plan.has_shared) {
-    code("$shared:");
-    fail_unless(code, Reach::shared);
-    code("ld.u32 %x, [%cg_launch+{}];", offsetof(LaunchHeader, shared_bytes));
-    code += shared_bounds(plan, "%y", "%x");
-    code("cvt.u64.u32 %b, %y; cvta.shared.u64 %b, %b; cvt.u64.u32 %c, %x; {}", return_if_inside);
-    code("bra $fail;");
-  }
-  code("$local:");
-  fail_unless(code, Reach::local);
-  if (plan.has_loose_locals) code("ret;");
-  code("$own: mov.u32 %y, %cg_links;");
-  code("$links: .pragma \"nounroll\";");
-  code("setp.eq.u32 %p, %y, 0; @%p bra $fail;");
-  code("ld.local.u64 %b, [%y]; ld.local.v2.u32 {{%x, %y}}, [%y+8]; cvt.u64.u32 %c, %x; {}", return_if_inside);
-  code("bra $links;");
-  code("$fail: call {}, (%site, %value, %size, {}); exit;", stop_routine, carried_arguments(plan));
-  return code;
-}
-
-// A timer is the time at which a launch began, whose low 16 bits tell which launch that was.
-Code time_body(const ModulePlan& plan) {
-  Code code;
-  code(".reg .pred %is_second; mov.pred %is_second, 0;");
-  code("$look: ld.volatile.global.u32 %x, [{}]; setp.ne.u32 %p, %x, 0; @%p exit;", state_variable);
-  code("ld.u32 %x, [%cg_launch+{}]; and.b32 %y, %x, {};", offsetof(LaunchHeader, serial), timer_count - 1);
-  code("mov.u64 %a, {}; mad.wide.u32 %a, %y, 8, %a; ld.volatile.global.u64 %b, [%a+8];", state_variable);
-  code("div.u32 %x, %x, {}; or.b32 %x, %x, 0x8000; cvt.u64.u32 %c, %x; mov.u64 %d, %globaltimer;",
-       timer_count);
-  code("bfi.b64 %d, %c, %d, 0, 16; sub.s64 %b, %d, %b; and.b64 %c, %b, 0xFFFF;");
-  code(
-      "setp.ne.u64 %p, %c, 0; setp.ne.or.u32 %p, %begins, 0, %p; @%p st.volatile.global.u64 [%a+8], %d; @%p "
-      "ret;");
-  code("ld.u64 %c, [%cg_launch+{}]; setp.le.s64 %p, %b, %c; @%p ret;",
-       offsetof(LaunchHeader, budget_nanoseconds));
-  // When a graph repeats a launch, its first block may be just about to start the timer afresh.
-  code("@%is_second bra $late; mov.pred %is_second, 1; nanosleep.u32 200000; bra $look; $late:");
-  code("call {}, (%site, 0, 0, {}); exit;", stop_routine, carried_arguments(plan));
   return code;
 }
 
@@ -184,7 +92,8 @@ Code barrier_body(const ModulePlan& plan) {
     code("@%p atom.shared.cas.b64 %b, [%word], %a, %b;");
   }
   code("add.u32 %turns, %turns, 1; and.b32 %x, %turns, 1023; setp.eq.u32 %p, %x, 0;");
-  code("@%p call {}, (%site, 0, {}); bra $wait;", time_routine, carried_arguments(plan));
+  code("@!%p bra $wait; call (%x), {}, (%cg_launch); setp.eq.u32 %p, %x, 0; @%p bra $wait;", time_routine);
+  code("call {}, (%site, 0, 0, {}); exit;", stop_routine, carried_arguments(plan));
   code("$done: bar.warp.sync -1; membar.cta; ret;");
   return code;
 }
@@ -266,27 +175,29 @@ Code shared_bounds(const ModulePlan& plan, std::string_view start, std::string_v
 Routines routines_for(const ModulePlan& plan) {
   Code declarations;
   std::string definitions;
-  const auto define = [&](std::string_view name, std::string_view parameters, const Code& body,
-                          std::string_view result = "") {
-    const std::string head =
-        fmt::format(".func {}{}({}, {})", result, name, parameters, carried_parameters(plan));
+  const auto add = [&](const std::string& head, const Code& body) {
     declarations("{};", head);
     definitions +=
         fmt::format("\n{}\n{{\n\t.reg .pred %p; .reg .b32 %x, %y; .reg .b64 %a, %b, %c, %d;\n\t{}\n}}\n",
                     head, body.text);
   };
-  declarations("\n\t.global .align 8 .b8 {}[{}];", state_variable, (1 + timer_count) * sizeof(std::uint64_t));
+  const auto define = [&](std::string_view name, std::string_view parameters, const Code& body,
+                          std::string_view result = "") {
+    add(fmt::format(".func {}{}({}, {})", result, name, parameters, carried_parameters(plan)), body);
+  };
+  declarations("\n\t.global .align 8 .b8 {}[{}];", state_variable,
+               (1 + timer_sets * timer_count) * sizeof(std::uint64_t));
   if (plan.has_shared)
     declarations(".extern .shared .align {} .b8 {}[];", plan.shared_alignment, dynamic_shared_variable);
-  if (any(plan.checked))
-    define(stop_routine, ".reg .b32 %site, .reg .b64 %value, .reg .b64 %extra", stop_body());
+  define(stop_routine, ".reg .b32 %site, .reg .b64 %value, .reg .b64 %extra", stop_body());
   if (any(plan.looks_up)) {
     define(lookup_routine,
            ".reg .b32 %site, .reg .b64 %value, .reg .b32 %offset, .reg .b64 %size, .reg .b32 %mask, .reg "
            ".b32 %reach",
            lookup_body(plan));
   }
-  if (any(plan.timed)) define(time_routine, ".reg .b32 %site, .reg .b32 %begins", time_body(plan));
+  if (any(plan.timed))
+    add(fmt::format(".func (.reg .b32 %is_late) {}(.reg .b64 %cg_launch)", time_routine), time_body());
   if (any(plan.counts_barriers)) {
     declarations(".shared .align 8 .b8 {}[{}];", barriers_variable, barriers_bytes(plan));
     define(barrier_routine, ".reg .b32 %site, .reg .b32 %barrier, .reg .b32 %threads, .reg .b32 %waits",

@@ -12,7 +12,8 @@ namespace cuglow::ptx::guarding {
 inline constexpr std::string_view stop_routine = "__cuglow_stop";
 /// Site, address, offset from it, size, alignment - 1, Reach. It returns if some valid memory holds that.
 inline constexpr std::string_view lookup_routine = "__cuglow_look_up";
-/// Site, whether the launch has just begun. It returns if there is time left and no thread has been stopped.
+/// Only %cg_launch. It returns whether the time is up, and ends the thread if another has been stopped. It
+/// takes so little, and calls nothing, because its registers come on top of those of the loop that calls it.
 inline constexpr std::string_view time_routine = "__cuglow_time";
 /// Site, barrier, thread count or 0 for the whole block, whether to wait. Unlike the hardware's barrier, it
 /// can give up.
@@ -24,7 +25,7 @@ inline constexpr std::string_view malloc_routine = "__cuglow_malloc";
 /// Site, address. It returns if that is a function of the family.
 std::string family_routine(std::uint32_t family);
 
-/// A word that is set once a thread has been stopped, then the timers.
+/// A word whose bits are all set once a thread has been stopped, then the timers.
 inline constexpr std::string_view state_variable = "__cuglow_state";
 inline constexpr std::string_view barriers_variable = "__cuglow_barriers";
 /// Its size, which is a multiple of 8.

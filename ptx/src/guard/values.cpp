@@ -4,6 +4,8 @@
 #include <bit>
 #include <utility>
 
+#include "guard/conditions.hpp"
+
 namespace cuglow::ptx::guarding {
 namespace {
 
@@ -13,6 +15,7 @@ using Maybe = std::optional<Value>;
 constexpr std::int64_t largest = 0x7FFFFFFF;
 constexpr std::uint32_t largest_multiple = 256;
 constexpr int most_passes = 12;
+constexpr int most_steps_back = 5;
 
 std::optional<Interval> interval(std::int64_t lowest, std::int64_t highest) {
   if (lowest < 0 || highest > largest) return std::nullopt;
@@ -49,7 +52,9 @@ Maybe either(Value first, const Value& second) {
 Maybe add(Value base, Value addend) {
   if (base.is_number() || (!base.space && addend.space)) std::swap(base, addend);
   // Any other addend may be the distance from this object to another.
-  const bool adds_integer_argument = base.space && !addend.space && addend.origin == Origin::argument;
+  const bool adds_integer_argument =
+      base.space && !addend.space &&
+      (addend.origin == Origin::argument || (addend.origin == Origin::field && base.origin == Origin::field));
   if (!addend.is_number()) return adds_integer_argument ? Maybe{at_unknown_offset(base)} : std::nullopt;
   base.multiple = std::min(base.multiple, addend.multiple);
   base.offset = base.offset && addend.offset ? interval(base.offset->lowest + addend.offset->lowest,
@@ -199,6 +204,7 @@ Value Values::at(std::uint32_t statement, std::size_t operand) const {
   const std::uint32_t name = body_.name_at(statement, operand);
   if (name == no_index) {
     if (written.text() == "%laneid") return up_to(31);
+    if (written.text().starts_with("%ntid.")) return up_to(1024);
     return written.text().starts_with("%tid.") ? up_to(1023) : Value{};
   }
   if (written.prefix() != 0) return {};
@@ -211,11 +217,50 @@ Value Values::at(std::uint32_t statement, std::size_t operand) const {
   return add(value, constant(written.value())).value_or(Value{});
 }
 
+std::optional<Interval> Values::offset_on_this_path(std::uint32_t statement, std::size_t operand) const {
+  const std::optional<Interval> usual = at(statement, operand).offset;
+  const std::optional<Condition> condition = condition_of(body_, body_.block_of[statement]);
+  if (!condition) return usual;
+  const std::uint32_t test = condition->statement, name = body_.name_at(test, condition->lesser);
+  const Value lesser = at(test, condition->lesser), limit = at(test, condition->greater());
+  if (body_.source_of(name) == no_index || !is_bare_name(body_[test].operands()[condition->lesser]) ||
+      !lesser.is_number() || !limit.is_number() || !limit.offset || (condition->is_signed && !lesser.offset))
+    return usual;
+  Interval known = lesser.offset.value_or(Interval{0, largest});
+  known.highest = std::min(known.highest, limit.offset->highest - (condition->is_strict ? 1 : 0));
+  if (known.highest < known.lowest) return usual;
+  const Assumption assumed{name, known, most_steps_back};
+  return assuming(statement, operand, &assumed).offset;
+}
+
+/// As at(), but the offset is worked out again from the statements that led to it.
+Value Values::assuming(std::uint32_t statement, std::size_t operand, const Assumption* assumed) const {
+  Value value = at(statement, operand);
+  const std::uint32_t name = body_.name_at(statement, operand), source = body_.source_of(name);
+  if (!assumed || source == no_index || body_[statement].operands()[operand].value() != 0 ||
+      body_[statement].operands()[operand].prefix() != 0)
+    return value;
+  if (name == assumed->name) {
+    value.offset = assumed->offset;
+  } else if (const Opcode opcode{body_[source].opcode()};
+             assumed->steps > 0 && is_one_of(opcode.mnemonic, "mov", "add", "shl", "mul", "mad") &&
+             is_one_of(opcode.type(), "s32", "u32", "b32", "s64", "u64", "b64")) {
+    const Assumption further{assumed->name, assumed->offset, assumed->steps - 1};
+    const Maybe again = compute(source, opcode, &further);
+    if (again && again->shares_root(value) && again->offset) value.offset = again->offset;
+  }
+  return value;
+}
+
 Value Values::result(std::uint32_t statement, std::uint32_t name) const {
   const std::string_view type = body_.names[name].variable->type;
   if (size_of_type(type) < 4) return {};
-  if (body_.name_at(statement, 0) != name) return unknown(name);
   const Opcode opcode{body_[statement].opcode()};
+  if (body_.name_at(statement, 0) != name) {
+    const std::span<const Operand> lanes = body_[statement].operands().front().parts();
+    const auto lane = std::ranges::find(lanes, body_.names[name].text, &Operand::text);
+    return field(statement, opcode, static_cast<std::size_t>(lane - lanes.begin())).value_or(unknown(name));
+  }
   if (opcode.type().find('f') != std::string_view::npos) return {};
   const Maybe value = opcode.mnemonic == "ld" ? load(statement, opcode) : compute(statement, opcode);
   return value.value_or(unknown(name));
@@ -231,18 +276,46 @@ Maybe Values::load(std::uint32_t statement, const Opcode& opcode) const {
   const auto parameter =
       std::ranges::find(parameters, body_.names[source].variable, [](const Variable& each) { return &each; });
   if (parameter == parameters.end() || parameter->size != 8 || parameter->type_class() != TypeClass::integer)
-    return std::nullopt;
+    return field(statement, opcode, 0);
   return Value{Origin::argument, static_cast<std::uint32_t>(parameter - parameters.begin()), std::nullopt,
                Interval{}, largest_multiple};
 }
 
-Maybe Values::compute(std::uint32_t statement, const Opcode& opcode) const {
+/// What one lane of a load gives, if that is a field.
+Maybe Values::field(std::uint32_t statement, const Opcode& opcode, std::size_t lane) const {
+  constexpr std::int64_t size = 8;
+  if (!body_.function.is_kernel || opcode.mnemonic != "ld" || opcode.space() != Space::param ||
+      !is_one_of(opcode.type(), "u64", "s64", "b64") || body_.name_at(statement, 1) == no_index)
+    return std::nullopt;
+  const Value address = at(statement, 1);
+  if (address.origin == Origin::unset) return address;
+  if (address.origin != Origin::variable || address.space != Space::param || !address.offset ||
+      !address.is_exact() || body_[statement].operands()[1].parts().empty())
+    return std::nullopt;
+  const std::vector<Variable>& parameters = body_.function.parameters;
+  const auto parameter = std::ranges::find(parameters, body_.names[address.root].variable,
+                                           [](const Variable& each) { return &each; });
+  const std::int64_t offset = address.offset->lowest +
+                              body_[statement].operands()[1].parts().front().value() +
+                              static_cast<std::int64_t>(lane) * size;
+  if (parameter == parameters.end() || offset < 0 || offset % size != 0 ||
+      offset > static_cast<std::int64_t>(parameter->size) - size)
+    return std::nullopt;
+  return Value{.origin = Origin::field,
+               .root = static_cast<std::uint32_t>(parameter - parameters.begin()),
+               .offset = Interval{},
+               .multiple = largest_multiple,
+               .field_offset = static_cast<std::uint32_t>(offset)};
+}
+
+Maybe Values::compute(std::uint32_t statement, const Opcode& opcode, const Assumption* assumed) const {
   const std::string_view mnemonic = opcode.mnemonic;
   if (!is_one_of(mnemonic, "mov", "cvt", "cvta", "add", "sub", "mul", "mad", "shl", "shr", "and", "or",
                  "selp", "rem", "min", "max") ||
       body_[statement].operands().size() < 2)
     return std::nullopt;
-  const Value a = at(statement, 1), b = at(statement, 2), c = mnemonic == "mad" ? at(statement, 3) : Value{};
+  const Value a = assuming(statement, 1, assumed), b = assuming(statement, 2, assumed);
+  const Value c = mnemonic == "mad" ? assuming(statement, 3, assumed) : Value{};
   for (const Value& each : {a, b, c}) {
     if (each.origin == Origin::unset) return each;
   }

@@ -22,6 +22,8 @@ struct Value {
     variable,
     /// `root` is the index of a kernel's parameter.
     argument,
+    /// Eight bytes of a struct that a kernel gets by value. `root` is the parameter's index.
+    field,
     /// Known only at run time. `root` is the register where it first appears.
     loaded,
   };
@@ -34,11 +36,13 @@ struct Value {
   std::optional<Interval> offset{};
   /// The offset is a multiple of this.
   std::uint32_t multiple = 1;
+  /// Where a field lies in its struct.
+  std::uint32_t field_offset = 0;
 
   [[nodiscard]] bool is_number() const { return origin == Origin::number; }
   [[nodiscard]] bool is_exact() const { return offset && offset->lowest == offset->highest; }
   [[nodiscard]] bool shares_root(const Value& other) const {
-    return origin == other.origin && root == other.root;
+    return origin == other.origin && root == other.root && field_offset == other.field_offset;
   }
   bool operator==(const Value&) const = default;
 };
@@ -49,14 +53,30 @@ class Values {
 
   /// An operand's value. Of an address, the base's, without the constant.
   [[nodiscard]] Value at(std::uint32_t statement, std::size_t operand) const;
+  /// The offset of at(), narrowed by the comparison that led into the statement's block, as `if (i < 64)`
+  /// does.
+  [[nodiscard]] std::optional<Interval> offset_on_this_path(std::uint32_t statement,
+                                                            std::size_t operand) const;
   /// What a statement gives to the register `name`.
   [[nodiscard]] Value result(std::uint32_t statement, std::uint32_t name) const;
 
  private:
+  /// Something more that is known of a register, and how many steps back from a value to look for that
+  /// register.
+  struct Assumption {
+    std::uint32_t name;
+    Interval offset;
+    int steps;
+  };
+
+  [[nodiscard]] Value assuming(std::uint32_t statement, std::size_t operand, const Assumption* assumed) const;
   bool update(std::uint32_t name, bool widen);
   [[nodiscard]] Value unknown(std::uint32_t name) const;
   [[nodiscard]] std::optional<Value> load(std::uint32_t statement, const Opcode& opcode) const;
-  [[nodiscard]] std::optional<Value> compute(std::uint32_t statement, const Opcode& opcode) const;
+  [[nodiscard]] std::optional<Value> field(std::uint32_t statement, const Opcode& opcode,
+                                           std::size_t lane) const;
+  [[nodiscard]] std::optional<Value> compute(std::uint32_t statement, const Opcode& opcode,
+                                             const Assumption* assumed = nullptr) const;
 
   const Body& body_;
   const CountedLoops& loops_;

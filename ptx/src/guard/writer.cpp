@@ -2,6 +2,8 @@
 
 #include <cuglow/ptx/print.hpp>
 
+#include "guard/lookup.hpp"
+
 namespace cuglow::ptx::guarding {
 
 Writer::Writer(const ModulePlan& of, std::uint32_t function, Output& output)
@@ -10,6 +12,7 @@ Writer::Writer(const ModulePlan& of, std::uint32_t function, Output& output)
       plan(of.functions[function]),
       body(plan.body),
       rewriter(output.rewriter),
+      searches_in_place(guarding::searches_in_place(of, plan)),
       output_(output) {
   const Location* last = own_location(module.ptx, body.function);
   for (const Statement& statement : body.function.body) {
@@ -100,6 +103,14 @@ void Writer::check_before(std::uint32_t statement, const Operand* only_if, const
   }
   if (only_if || in_place || afterwards == Afterwards::resume) code("$cg_on_{}:", label);
   insert_before(statement, code);
+}
+
+void Writer::check_on_branch(std::uint32_t branch, const Code& test, const Code& rare) {
+  const std::uint32_t label = labels_++;
+  const std::string_view target = body[branch].operands().front().text();
+  rewriter.replace(target, fmt::format("$cg_rare_{}", label));
+  rare_("$cg_rare_{}: {}@!%cg_bad bra {};", label, test.text, target);
+  rare_("{}bra {};", rare.text, target);
 }
 
 void Writer::finish() {

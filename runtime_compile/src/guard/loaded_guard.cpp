@@ -1,13 +1,24 @@
 #include "guard/loaded_guard.hpp"
 
+#include <fmt/core.h>
 #include <cuglow/array.hpp>
 #include <cuglow/error.hpp>
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace cuglow::detail {
 namespace {
+
+// This is about five times what an H200 manages with blocks that return at once.
+constexpr std::uint64_t most_blocks_a_nanosecond = 8;
+
+/// 0 for a grid that no GPU accepts, so that the launch goes on to give its own error.
+std::uint64_t blocks_in(const Dim3& grid) {
+  const bool is_valid = grid.x <= 0x7FFFFFFF && std::max(grid.y, grid.z) <= 0xFFFF;
+  return is_valid ? std::uint64_t{grid.x} * grid.y * grid.z : 0;
+}
 
 std::size_t frame_of(std::span<const FunctionResources> resources, std::string_view name) {
   std::size_t largest = 0;
@@ -37,7 +48,6 @@ LoadedGuard::LoadedGuard(const ContextRef& context, ptx::GuardedModule module,
     record_size = std::max(record_size, ptx::fault_record_size(kernel));
     hidden_.reserve(ptx::hidden_parameter_size(kernel));
     values_.reserve(kernel.parameter_count + 1);
-    pointers_.reserve(kernel.pointer_arguments.size());
     ranges_.reserve(kernel.pointer_arguments.size() + kernel.max_ranges);
   }
   record_ = PinnedBuffer<std::byte>{context, record_size};
@@ -77,10 +87,9 @@ void LoadedGuard::launch(std::size_t kernel, const LaunchRules& rules, const Str
                          const LaunchShape& shape, Arguments arguments, LaunchAttributes attributes) {
   const ContextScope scope{context_};
   const ptx::GuardedKernel& guarded = module_.kernels[kernel];
-  pointers_.clear();
   ranges_.clear();
   for (const std::uint32_t index : guarded.pointer_arguments) {
-    std::uint64_t& pointer = pointers_.emplace_back();
+    std::uint64_t pointer = 0;
     std::memcpy(&pointer, arguments.values[index], sizeof pointer);
     const std::size_t extent = index < arguments.extents.size() ? arguments.extents[index] : unknown_extent;
     ranges_.push_back(extent == unknown_extent ? rules.range_around(pointer)
@@ -93,32 +102,45 @@ void LoadedGuard::launch(std::size_t kernel, const LaunchRules& rules, const Str
   std::size_t stack = 0;
   if (guarded.recurses) driver().cuCtxGetLimit(&stack, CU_LIMIT_STACK_SIZE);
   // The driver grows the stack to fit a kernel only if that does not recurse.
-  lacks_stack_ |= stack < kernels_[kernel].stack.least;
-  if (lacks_stack_) return;
+  if (!refusal_ && stack < kernels_[kernel].stack.least) refusal_ = {ptx::Site::Kind::stack};
+  // A GPU starts every block of a grid, even after a stop, so one of trillions would hold it for hours.
+  const std::uint64_t blocks = blocks_in(shape.grid);
+  if (!refusal_ && std::cmp_greater(blocks / most_blocks_a_nanosecond, rules.time_budget().count()))
+    refusal_ = {ptx::Site::Kind::grid_time, kernel, blocks, rules.time_budget()};
+  if (refusal_) return;
   hidden_.resize(ptx::hidden_parameter_size(guarded));
-  ptx::write_hidden_parameter(hidden_, guarded, header_for(kernel, rules, shape, stack), pointers_, ranges_);
+  ptx::write_hidden_parameter(hidden_, guarded, header_for(kernel, rules, shape, stack), arguments.values,
+                              ranges_);
   values_.assign(arguments.values.begin(), arguments.values.end());
   values_.push_back(hidden_.data());
   kernels_[kernel].function.launch(stream, shape, {values_}, attributes);
 }
 
-bool LoadedGuard::has_stopped() const noexcept { return lacks_stack_ || ptx::is_complete(record_); }
+bool LoadedGuard::has_stopped() const noexcept { return refusal_ || ptx::is_complete(record_); }
 
 bool LoadedGuard::ran_short() const {
-  if (!ptx::is_complete(record_)) return lacks_stack_;
+  if (!ptx::is_complete(record_)) return refusal_.has_value();
   const ptx::Site::Kind kind =
       module_.sites.at(reinterpret_cast<const ptx::FaultRecord*>(record_.data())->site).kind;
-  return kind == ptx::Site::Kind::time || kind == ptx::Site::Kind::stack;
+  return kind == ptx::Site::Kind::time || kind == ptx::Site::Kind::grid_time ||
+         kind == ptx::Site::Kind::stack;
+}
+
+ptx::Fault LoadedGuard::explain(const Refusal& refusal) const {
+  if (refusal.lack == ptx::Site::Kind::grid_time) {
+    return {refusal.lack, module_.kernels[refusal.kernel].place,
+            fmt::format(
+                "not launched, as a grid of {} blocks cannot even start within the time budget of {:g} ms",
+                refusal.blocks, refusal.budget.count())};
+  }
+  return {refusal.lack, std::ranges::find(module_.sites, refusal.lack, &ptx::Site::kind)->place,
+          "with recursion, the kernel's local variables would overflow the stack (CU_LIMIT_STACK_SIZE sets "
+          "its size)"};
 }
 
 ptx::Fault LoadedGuard::explain(std::vector<ptx::NamedRange> names, bool is_all_declared) const {
   // A thread that was stopped ran before any launch was refused.
-  if (!ptx::is_complete(record_)) {
-    const ptx::Site& site = *std::ranges::find(module_.sites, ptx::Site::Kind::stack, &ptx::Site::kind);
-    return {site.kind, site.place,
-            "with recursion, the kernel's local variables would overflow the stack (CU_LIMIT_STACK_SIZE sets "
-            "its size)"};
-  }
+  if (refusal_ && !ptx::is_complete(record_)) return explain(*refusal_);
   const ContextScope scope{context_};
   return ptx::explain(module_, record_, {std::move(names), allocation_at, is_all_declared});
 }

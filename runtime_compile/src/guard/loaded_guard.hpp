@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "guard/launch_rules.hpp"
@@ -31,6 +32,15 @@ class LoadedGuard {
     ptx::StackNeed stack;
   };
 
+  struct Refusal {
+    /// Site::Kind::stack or grid_time.
+    ptx::Site::Kind lack;
+    std::size_t kernel = 0;
+    std::uint64_t blocks = 0;
+    Milliseconds budget{};
+  };
+
+  [[nodiscard]] ptx::Fault explain(const Refusal& refusal) const;
   [[nodiscard]] ptx::LaunchHeader header_for(std::size_t kernel, const LaunchRules& rules,
                                              const LaunchShape& shape, std::size_t stack);
   /// Of the surfaces among the arguments in ranges_.
@@ -43,13 +53,12 @@ class LoadedGuard {
   PinnedBuffer<std::byte> record_;
   CUdeviceptr record_on_device_ = 0;
   std::uint32_t serial_ = 0;
-  /// A launch was refused, as its first check of the stack would come too late.
-  bool lacks_stack_ = false;
+  /// Why a launch was refused, if the guarded code could not have stopped it in time.
+  std::optional<Refusal> refusal_;
 
   // Room for one launch.
   std::vector<std::byte> hidden_;
   std::vector<const void*> values_;
-  std::vector<std::uint64_t> pointers_;
   std::vector<ptx::MemoryRange> ranges_;
 };
 

@@ -93,6 +93,8 @@ TEST_CASE("a launch can be captured straight after a swap, and each replay has t
   CUgraphExec replay = nullptr;
   CUGLOW_DRIVER_CALL(cuStreamBeginCapture, 10010)(host.stream.handle(), CU_STREAM_CAPTURE_MODE_GLOBAL);
   add.launch(host.stream, {}, sum.data(), 5000);
+  // Many of these blocks look at the time as they start, along with the first.
+  add.launch(host.stream, {.grid = {100'000}}, sum.data(), 0);
   CUGLOW_DRIVER_CALL(cuStreamEndCapture, 10000)(host.stream.handle(), &graph);
   CUGLOW_DRIVER_CALL(cuGraphInstantiateWithFlags, 11040)(&replay, graph, 0);
   for (int round = 0; round < 3; ++round) {

@@ -3,6 +3,7 @@
 #include <cuglow/ptx/module.hpp>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -52,6 +53,8 @@ struct Site {
     // The rest.
     surface,
     time,
+    /// The time budget, as a block starts. Its place is the kernel's.
+    grid_time,
     stack,
     indirect_call,
     indirect_branch,
@@ -101,6 +104,8 @@ struct Window {
   std::int64_t offset = 0;
   /// What the argument must be a multiple of, for the check to leave alignment out.
   std::uint32_t alignment = 1;
+  /// Where the argument is a struct, the offset in it of the pointer that stands for the argument above.
+  std::optional<std::uint32_t> field{};
 
   bool operator==(const Window&) const = default;
 };
@@ -117,6 +122,8 @@ struct GuardedKernel {
   /// Of the start of dynamic shared memory.
   std::uint32_t shared_alignment = 1;
   bool recurses = false;
+  /// Where it starts.
+  Place place{};
 };
 
 struct Caller {

@@ -44,7 +44,8 @@ struct LaunchHeader {
   std::uint32_t shared_bytes = 0;
   std::uint32_t range_count = 0;
   std::uint32_t parameter_bytes = 0;
-  std::uint32_t padding = 0;
+  /// The budget in the unit of the module's timers.
+  std::uint32_t budget_ticks = 0;
 };
 
 /// What the first thread to be stopped writes. The rest of its hidden parameter follows. From then on the
@@ -72,10 +73,10 @@ std::size_t fault_record_size(const GuardedKernel& kernel);
 /// Whether all of a record has arrived, while the GPU may be writing it. With no fault it reads one word.
 bool is_complete(std::span<std::byte> record) noexcept;
 
-/// Fills `parameter`, without allocating. `pointers` holds the value of each of the kernel's
-/// pointer_arguments. `ranges` holds the memory of each, then no more than max_ranges others.
+/// Fills `parameter`, without allocating. `arguments` holds the address of each argument's value. `ranges`
+/// holds the memory of each of the kernel's pointer_arguments, then no more than max_ranges others.
 void write_hidden_parameter(std::span<std::byte> parameter, const GuardedKernel& kernel, LaunchHeader header,
-                            std::span<const std::uint64_t> pointers, std::span<const MemoryRange> ranges);
+                            std::span<const void* const> arguments, std::span<const MemoryRange> ranges);
 
 /// In bytes, for a kernel that recurses.
 struct StackNeed {
