@@ -294,14 +294,13 @@ TEST_CASE("a window admits exactly the indices whose bytes lie in the range") {
     write_hidden_parameter(parameter, kernel, {}, std::array<const void*, 1>{&pointer}, {&range, 1});
     std::array<std::int32_t, 4> bounds{};
     std::memcpy(bounds.data(), &parameter[parameter.size() - sizeof bounds], sizeof bounds);
-    const auto [lowest, highest, width, count_from_zero] = bounds;
+    const auto [lowest, highest, count_from_zero, padding] = bounds;
 
     int wrong = 0;
     for (int index = -150; index <= 150; ++index) {
       const std::int64_t first = index * window.scale + window.offset;
       const bool is_inside = first >= start && first + static_cast<int>(window.span) <= start + size;
       wrong += is_inside != (index >= lowest && index <= highest);
-      if (lowest <= highest) wrong += is_inside != (index >= lowest && index - lowest <= width);
       if (index >= 0) wrong += (is_inside && lowest <= 0) != (index < count_from_zero);
     }
     REQUIRE(wrong == 0);

@@ -123,6 +123,17 @@ std::uint32_t Body::source_of(std::uint32_t name) const {
   return name_at(write, 0) == name && dominators.reachable(block_of[write]) ? write : no_index;
 }
 
+bool Body::is_entered_from_above(std::uint32_t loop) const {
+  const std::uint32_t header = loops.loops[loop].header;
+  const Block &first = flow.blocks[header], &above = flow.blocks[header - 1];
+  if (nested[first.begin] || loops.contains(loop, header - 1) ||
+      first.predecessors.size() != loops.loops[loop].latches.size() + 1 || above.successors.empty() ||
+      above.successors.back() != header)
+    return false;
+  const std::string_view last = above.begin == above.end ? "" : function.body[above.end - 1].mnemonic();
+  return last == "bra" ? above.successors.size() == 2 : last != "brx";
+}
+
 bool Body::written_in(std::uint32_t name, std::uint32_t begin, std::uint32_t end) const {
   const auto write = std::ranges::lower_bound(names[name].writes, begin);
   return write != names[name].writes.end() && *write < end;

@@ -40,6 +40,9 @@ class Body {
   [[nodiscard]] bool is_declared_before(std::uint32_t name, std::uint32_t statement) const {
     return names[name].variable->name.data() < function.body[statement].text().data();
   }
+  /// Whether the only way into a loop is to fall through from the block above, and so past any code that is
+  /// put before its label.
+  [[nodiscard]] bool is_entered_from_above(std::uint32_t loop) const;
   /// How many results at the end of a vector load nothing else names.
   [[nodiscard]] std::size_t idle_lanes(std::uint32_t statement) const;
   [[nodiscard]] const Statement& operator[](std::uint32_t index) const { return function.body[index]; }

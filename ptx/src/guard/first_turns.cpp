@@ -7,18 +7,6 @@ namespace {
 
 constexpr int longest_calculation = 6;
 
-/// Whether the only way in is to fall through from the block above, and so past code put before the label.
-bool is_entered_from_above(const Body& body, std::uint32_t loop) {
-  const std::uint32_t header = body.loops.loops[loop].header;
-  const Block &first = body.flow.blocks[header], &above = body.flow.blocks[header - 1];
-  if (body.nested[first.begin] || body.loops.contains(loop, header - 1) ||
-      first.predecessors.size() != body.loops.loops[loop].latches.size() + 1 || above.successors.empty() ||
-      above.successors.back() != header)
-    return false;
-  const std::string_view last = above.begin == above.end ? "" : body[above.end - 1].mnemonic();
-  return last == "bra" ? above.successors.size() == 2 : last != "brx";
-}
-
 /// A call may never return, as that of a failed assertion does not.
 bool may_end_thread(const Body& body, const Block& block) {
   return std::any_of(body.function.body.begin() + block.begin, body.function.body.begin() + block.end,
@@ -45,7 +33,7 @@ FirstTurns::FirstTurns(const Body& body, const CountedLoops& loops, const Values
     : body_(body), loops_(loops), values_(values), last_certain_(body.loops.loops.size(), no_index) {
   if (!body.loops.irreducible_edges.empty()) return;
   for (std::uint32_t loop = 0; loop < last_certain_.size(); ++loop) {
-    if (is_entered_from_above(body, loop)) last_certain_[loop] = body.loops.loops[loop].latches.front();
+    if (body.is_entered_from_above(loop)) last_certain_[loop] = body.loops.loops[loop].latches.front();
   }
   for (std::uint32_t block = 0; block < body.flow.blocks.size(); ++block) {
     const bool may_end = may_end_thread(body, body.flow.blocks[block]);

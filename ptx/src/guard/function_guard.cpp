@@ -15,7 +15,7 @@ using Kind = Site::Kind;
 void declare_registers(Writer& writer) {
   Code code{"\n\t"};
   code(".reg .pred %cg_bad, %cg_active;");
-  code(".reg .b32 %cg_x, %cg_y, %cg_z, %cg_turns{};",
+  code(".reg .b32 %cg_x, %cg_y, %cg_z, %cg_turns, %cg_lap{};",
        writer.kernel ? ", %cg_caller, %cg_links, %cg_shared, %cg_floor" : "");
   code(".reg .b64 %cg_a, %cg_b, %cg_c, %cg_origin{};", writer.kernel ? ", %cg_launch" : "");
   writer.rewriter.insert_after(writer.body.function.body_text.substr(0, 1), code.text);

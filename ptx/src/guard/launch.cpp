@@ -28,7 +28,6 @@ guarding::IndexBounds indices_in(const Window& window, const MemoryRange& range,
                lowest + widest);
   if (first > last) return {};
   return {static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(last),
-          static_cast<std::uint32_t>(last - first),
           static_cast<std::uint32_t>(first > 0 ? 0 : std::clamp<std::int64_t>(last + 1, 0, widest))};
 }
 

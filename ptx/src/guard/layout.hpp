@@ -32,10 +32,9 @@ struct AddressBounds {
 struct IndexBounds {
   std::uint32_t first = 1;
   std::uint32_t last = 0;
-  /// last - first, if there are any.
-  std::uint32_t width = 0;
   /// Every unsigned number below this is one of them.
   std::uint32_t count_from_zero = 0;
+  std::uint32_t padding = 0;
 };
 
 inline constexpr std::size_t window_size = 16;

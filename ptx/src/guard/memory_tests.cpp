@@ -29,8 +29,8 @@ std::string in_words(const Variable& variable) {
 
 MemoryTest::MemoryTest(Writer& writer, const Check& of)
     : check(of),
-      window(claim_window(writer, of)),
       writer_(writer),
+      window_(claim_window(writer, of)),
       base_(check.base == no_index ? nullptr : &writer.body.names[check.base]),
       narrow_(is_narrow()),
       type_(narrow_ ? "u32" : "u64"),
@@ -40,21 +40,14 @@ MemoryTest::MemoryTest(Writer& writer, const Check& of)
       site_(writer.add(site())) {}
 
 Code MemoryTest::test() const {
-  if (const std::optional<Index>& index = check.index; index && window) {
-    const std::string_view name = writer_.body.names[index->name].text;
-    // A field's test may be stricter than its window, since failing only leads to a lookup. With a negative
-    // offset, though, this one would always fail for a pointer to the start of its range.
-    if (check.kind == Kind::any_memory && index->offset + check.first >= 0)
-      return test_index_from_zero(writer_, *window, name);
-    return test_indices(writer_, *window, index->is_signed, {&name, 1});
-  }
+  if (window_ && check.index) return test_index(writer_, *window_, *check.index);
   Code code = address();
   if (!is_aligned()) {
     code("and.b{} {}, {}, {};", narrow_ ? 32 : 64, count_, address_, check.alignment - 1);
     code("setp.ne.or.{} %cg_bad, {}, 0, %cg_bad;", type_, count_);
   }
-  if (window) {
-    code += test_address(writer_, *window);
+  if (window_) {
+    code += test_address(writer_, *window_);
     return code;
   }
   if (check.kind != Kind::any_memory) {
@@ -64,6 +57,16 @@ Code MemoryTest::test() const {
   }
   test_bounds(code);
   return code;
+}
+
+bool MemoryTest::has_rough_test() const {
+  // With a negative offset, it would always fail for a pointer to the start of its range.
+  return window_ && check.index && check.index->offset + check.first >= 0;
+}
+
+Code MemoryTest::rough_test() const {
+  return window_ && check.index && has_rough_test() ? test_index_from_zero(writer_, *window_, *check.index)
+                                                    : test();
 }
 
 Code MemoryTest::verdict() const {
@@ -146,8 +149,8 @@ std::string MemoryTest::size_in(Code& code, std::string_view spare) const {
 /// Whether the test can leave alignment out. A window is empty if its pointer is misaligned.
 bool MemoryTest::is_aligned() const {
   const bool has_object = check.kind == Kind::variable || check.kind == Kind::dynamic_shared;
-  return check.alignment == 1 ||
-         (check.offset_is_aligned() && (window || (has_object && object().alignment % check.alignment == 0)));
+  return check.alignment == 1 || (check.offset_is_aligned() &&
+                                  (window_ || (has_object && object().alignment % check.alignment == 0)));
 }
 
 /// Against the range whose address and size are in `start_` and `count_`.

@@ -11,12 +11,13 @@ class MemoryTest {
 
   /// Sets %cg_bad if the access is wrong or, for any memory, may be. Otherwise it leaves it as it is.
   [[nodiscard]] Code test() const;
+  /// A shorter test, where there is one, which may also fail for an access that passes test().
+  [[nodiscard]] bool has_rough_test() const;
+  [[nodiscard]] Code rough_test() const;
   /// Stops the thread or, for any memory, looks the address up.
   [[nodiscard]] Code verdict() const;
 
   const Check& check;
-  /// See claim_window.
-  const std::optional<std::size_t> window;
 
  private:
   [[nodiscard]] bool is_narrow() const;
@@ -31,6 +32,7 @@ class MemoryTest {
   bool guess_range(Code& code) const;
 
   Writer& writer_;
+  std::optional<std::size_t> window_;
   const Name* base_;
   bool narrow_;
   std::string_view type_, address_, start_, count_;

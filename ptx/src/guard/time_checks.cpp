@@ -1,5 +1,7 @@
 #include "guard/time_checks.hpp"
 
+#include <cuglow/ptx/print.hpp>
+
 #include <algorithm>
 #include <cstddef>
 
@@ -13,8 +15,8 @@ using Afterwards = Writer::Afterwards;
 
 // A thread looks at the time when its loops have made this many turns.
 constexpr int turns_between_looks = 4096;
-// A kernel's first look comes sooner, so that it is mostly a loop that is named when many short ones use up
-// the time. In unoptimised code so does any function's, since nothing is inlined into the kernel.
+// The count that a kernel's loops share runs out sooner the first time. In unoptimised code so does any
+// function's, or a long run of calls to short loops, which nothing inlines there, would seldom look.
 constexpr int turns_before_first_look = 256;
 // What a turn counts for when it sleeps or calls something that loops.
 constexpr int slow_turn = 256;
@@ -96,15 +98,58 @@ std::uint32_t first_step_of(const Body& body, std::uint32_t block) {
   return first;
 }
 
+/// A loop's only branch back, or no_index.
+std::uint32_t branch_back(const Body& body, std::uint32_t loop) {
+  const Loop& own = body.loops.loops[loop];
+  const Block& latch = body.flow.blocks[own.latches.front()];
+  const bool is_plain = own.latches.size() == 1 && body[latch.end - 1].mnemonic() == "bra" &&
+                        latch.successors.front() == own.header && !body.nested[latch.end - 1];
+  return is_plain ? latch.end - 1 : no_index;
+}
+
+/// Sets %cg_bad when the count that a function's loops share runs out.
+Code count_turn(int weight) {
+  Code code;
+  code("sub.s32 %cg_turns, %cg_turns, {}; setp.lt.s32 %cg_bad, %cg_turns, 0;", weight);
+  return code;
+}
+
+/// This suits any cycle. It takes five instructions a turn, as the warp must come together after the branch.
+void count_at_top(Writer& writer, std::uint32_t first, int weight, Code rare) {
+  rare("mov.u32 %cg_turns, {};", turns_between_looks);
+  writer.check_before(first, nullptr, count_turn(weight), rare, Afterwards::resume);
+}
+
 /// The innermost loop of a nest often makes a single turn, above all once the compiler has unrolled it. It
-/// then costs nothing if it counts on its branch back, which this returns. Other loops get no_index.
-std::uint32_t counting_branch(const Body& body, std::uint32_t loop, const std::vector<bool>& holds_loops) {
-  const Loop& inner = body.loops.loops[loop];
-  if (inner.parent == no_index || holds_loops[loop] || inner.latches.size() > 1) return no_index;
-  const Block& latch = body.flow.blocks[inner.latches.front()];
-  const bool branches_back =
-      body[latch.end - 1].mnemonic() == "bra" && latch.successors.front() == inner.header;
-  return branches_back && !body.nested[latch.end - 1] ? latch.end - 1 : no_index;
+/// then costs nothing to count only when it goes round again.
+void count_on_way_back(Writer& writer, std::uint32_t branch, const Code& rare) {
+  const std::string_view top = writer.body[branch].operands().front().text();
+  Code detour = count_turn(1);
+  detour("@!%cg_bad bra {};", top);
+  detour += rare;
+  detour("mov.u32 %cg_turns, {}; bra {};", turns_between_looks, top);
+  writer.divert(branch, detour);
+}
+
+/// Leaves the loop when its count runs out, looks, and enters it again. That takes two instructions a turn.
+/// The count starts afresh on entry, so that a warp's lanes leave together, and so it suits only an outermost
+/// loop.
+void count_in_laps(Writer& writer, std::uint32_t loop, std::uint32_t branch, int weight, Code rare) {
+  const Body& body = writer.body;
+  const std::string_view label = body[body.flow.blocks[body.loops.loops[loop].header].begin].text();
+  writer.rewriter.replace(
+      label, fmt::format("$cg_lap_{}: mov.u32 %cg_lap, {};\n{}", loop, turns_between_looks, label));
+  Code count;
+  count("sub.s32 %cg_lap, %cg_lap, {};", weight);
+  if (const Operand* const goes_on = body[branch].predicate()) {
+    count("setp.ge.and.s32 %cg_bad, %cg_lap, 0, {};", print(*goes_on));
+  } else {
+    count("setp.ge.s32 %cg_bad, %cg_lap, 0;");
+  }
+  count("@%cg_bad bra {};", body[branch].operands().front().text());
+  writer.insert_before(branch, count);
+  rare("bra $cg_lap_{};", loop);
+  writer.divert(branch, rare);
 }
 
 }  // namespace
@@ -133,8 +178,7 @@ void time_blocks(Writer& writer) {
 
   Code rare;
   rare("{{ .reg .pred %p; .reg .b32 %x, %y; .reg .b64 %a, %b; setp.eq.u32 %p, %cg_running, 0; @%p exit;");
-  // Most blocks read a cached copy of the word. Storing it again brings this multiprocessor's copy up to
-  // date.
+  // Most blocks read a cached copy of the word. Storing it again updates this multiprocessor's copy.
   rare("mov.u64 %a, %cg_a; ld.volatile.global.u32 %x, [%a]; setp.ne.u32 %p, %x, 0;");
   rare("@%p st.global.u32 [%a], %x; @%p exit;");
   // A graph repeats a launch with the same serial number, so the first block always starts the timer.
@@ -163,21 +207,21 @@ void time_loops(Writer& writer) {
   for (const std::uint32_t timed : writer.plan.loops.timed_blocks) {
     const std::uint32_t loop = body.loops.innermost[timed];
     const bool is_natural = loop != no_index && body.loops.loops[loop].header == timed;
-    const bool is_slow = !is_natural || slow[loop];
     const std::uint32_t first = first_step_of(body, timed);
     Site site{Kind::time, is_natural ? place_of_loop(writer, loop) : writer.place_of(first)};
     if (loop != no_index && outermost[loop] != no_index)
       site.outermost_loop = place_of_loop(writer, outermost[loop]);
-    Code count;
-    count("sub.s32 %cg_turns, %cg_turns, {}; setp.lt.s32 %cg_bad, %cg_turns, 0;", is_slow ? slow_turn : 1);
-    Code rare = look(writer, writer.add(std::move(site)));
-    rare("mov.u32 %cg_turns, {};", turns_between_looks);
-    const std::uint32_t branch =
-        is_slow || writer.module.settings.compact ? no_index : counting_branch(body, loop, holds_loops);
-    if (branch != no_index) {
-      writer.check_on_branch(branch, count, rare);
+    const Code rare = look(writer, writer.add(std::move(site)));
+    const int weight = !is_natural || slow[loop] ? slow_turn : 1;
+    const bool is_plain =
+        is_natural && !writer.module.settings.compact && body.loops.irreducible_edges.empty();
+    const std::uint32_t branch = is_plain ? branch_back(body, loop) : no_index;
+    if (branch != no_index && body.loops.loops[loop].depth == 1 && body.is_entered_from_above(loop)) {
+      count_in_laps(writer, loop, branch, weight, rare);
+    } else if (branch != no_index && body.loops.loops[loop].depth > 1 && !holds_loops[loop] && weight == 1) {
+      count_on_way_back(writer, branch, rare);
     } else {
-      writer.check_before(first, nullptr, count, rare, Afterwards::resume);
+      count_at_top(writer, first, weight, rare);
     }
   }
 }

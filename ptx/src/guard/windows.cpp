@@ -10,8 +10,6 @@ namespace {
 
 // Kernel parameters are scarce. Further checks work their bounds out on the device.
 constexpr std::size_t most_windows = 32;
-// From this many indices on, it is quicker to test only the farthest.
-constexpr std::size_t smallest_group = 3;
 
 Window window_for(const Check& check) {
   Window window{.argument = check.value.root,
@@ -47,28 +45,16 @@ Code test_address(const Writer& writer, std::size_t window) {
   return code;
 }
 
-Code test_indices(const Writer& writer, std::size_t window, bool is_signed,
-                  std::span<const std::string_view> registers) {
+Code test_index(const Writer& writer, std::size_t window, const Index& index) {
   Code code = writer.read_launch("v2.u32", "{%cg_y, %cg_z}", window + offsetof(IndexBounds, first));
-  // The first index is always compared with both ends, since only that fails for an empty window.
-  const std::size_t compared = registers.size() >= smallest_group ? 1 : registers.size();
-  for (const std::string_view index : registers.first(compared)) {
-    code("setp.lt.or.{0}32 %cg_bad, {1}, %cg_y, %cg_bad; setp.gt.or.{0}32 %cg_bad, {1}, %cg_z, %cg_bad;",
-         is_signed ? 's' : 'u', index);
-  }
-  if (compared == registers.size()) return code;
-  // Of the others, only the farthest from the start matters. From sm_90 on, each takes one instruction.
-  code("sub.u32 %cg_x, {}, %cg_y;", registers[1]);
-  for (const std::string_view index : registers.subspan(2))
-    code("sub.u32 %cg_z, {}, %cg_y; max.u32 %cg_x, %cg_x, %cg_z;", index);
-  code += writer.read_launch("u32", "%cg_z", window + offsetof(IndexBounds, width));
-  code("setp.gt.or.u32 %cg_bad, %cg_x, %cg_z, %cg_bad;");
+  code("setp.lt.or.{0}32 %cg_bad, {1}, %cg_y, %cg_bad; setp.gt.or.{0}32 %cg_bad, {1}, %cg_z, %cg_bad;",
+       index.is_signed ? 's' : 'u', writer.body.names[index.name].text);
   return code;
 }
 
-Code test_index_from_zero(const Writer& writer, std::size_t window, std::string_view index) {
+Code test_index_from_zero(const Writer& writer, std::size_t window, const Index& index) {
   Code code = writer.read_launch("u32", "%cg_z", window + offsetof(IndexBounds, count_from_zero));
-  code("setp.ge.or.u32 %cg_bad, {}, %cg_z, %cg_bad;", index);
+  code("setp.ge.or.u32 %cg_bad, {}, %cg_z, %cg_bad;", writer.body.names[index.name].text);
   return code;
 }
 

@@ -9,11 +9,10 @@ namespace cuglow::ptx::guarding {
 /// Where the check's window lies in the hidden parameter, or nothing if it can have none.
 std::optional<std::size_t> claim_window(Writer& writer, const Check& check);
 
-/// These set %cg_bad if an address in %cg_a, or one of the registers, is outside the window.
+/// These set %cg_bad if the address in %cg_a, or the index, is outside the window.
 Code test_address(const Writer& writer, std::size_t window);
-Code test_indices(const Writer& writer, std::size_t window, bool is_signed,
-                  std::span<const std::string_view> registers);
-/// One comparison, which also fails for an index that is inside the window but negative.
-Code test_index_from_zero(const Writer& writer, std::size_t window, std::string_view index);
+Code test_index(const Writer& writer, std::size_t window, const Index& index);
+/// One comparison in place of two. It also fails if the index is negative, or 0 is not in the window.
+Code test_index_from_zero(const Writer& writer, std::size_t window, const Index& index);
 
 }  // namespace cuglow::ptx::guarding

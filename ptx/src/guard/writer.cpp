@@ -105,12 +105,11 @@ void Writer::check_before(std::uint32_t statement, const Operand* only_if, const
   insert_before(statement, code);
 }
 
-void Writer::check_on_branch(std::uint32_t branch, const Code& test, const Code& rare) {
+void Writer::divert(std::uint32_t branch, const Code& detour) {
   const std::uint32_t label = labels_++;
-  const std::string_view target = body[branch].operands().front().text();
-  rewriter.replace(target, fmt::format("$cg_rare_{}", label));
-  rare_("$cg_rare_{}: {}@!%cg_bad bra {};", label, test.text, target);
-  rare_("{}bra {};", rare.text, target);
+  rewriter.replace(body[branch].operands().front().text(), fmt::format("$cg_rare_{}", label));
+  rare_("$cg_rare_{}:", label);
+  rare_ += detour;
 }
 
 void Writer::finish() {

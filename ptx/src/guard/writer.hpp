@@ -46,8 +46,8 @@ class Writer {
   /// Runs `test` before the statement, and `rare` if that sets %cg_bad and the predicate `only_if` holds.
   void check_before(std::uint32_t statement, const Operand* only_if, const Code& test, const Code& rare,
                     Afterwards afterwards = Afterwards::stopped);
-  /// Runs `test` when a branch outside braces is taken, and then `rare` if that sets %cg_bad.
-  void check_on_branch(std::uint32_t branch, const Code& test, const Code& rare);
+  /// Sends a branch that is outside braces to `detour`, which must end in a branch of its own.
+  void divert(std::uint32_t branch, const Code& detour);
   /// Adds the rare code at the function's end, out of the way of the rest.
   void finish();
 

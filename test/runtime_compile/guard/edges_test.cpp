@@ -59,7 +59,7 @@ class Edges {
  public:
   const DeviceBuffer<int> out{host.gpu, 64};
   int* field = third(1).data();
-  DeviceSpan<int> argument = third(1);
+  Argument<int*> argument = third(1);
 };
 
 constexpr const char *just_before = "4 bytes before the start of", *just_past = "just past the end of";
@@ -115,7 +115,9 @@ TEST_CASE("each index of a gather is checked", "[cpu]") {
   CHECK_CONTAINS(edges.report_on({"argument_gather", 0, 3}), "just past the end of 'indices'");
   CHECK(edges.report_on({"gather_after_store", 5, 1, {0, 64}}).empty());
   CHECK_CONTAINS(edges.report_on({"gather_after_store", 64, 1}), just_past);
-  edges.argument = {};
+  edges.argument = edges.third(2).subspan(0, 0);
+  CHECK_CONTAINS(edges.report_on({"argument_gather", 0, 1, {}}), "through argument 2");
+  edges.argument = nullptr;
   CHECK_CONTAINS(edges.report_on({"argument_gather", 0, 1, {1, 1, 1, 1}}), "which is null");
 }
 
@@ -143,6 +145,15 @@ TEST_CASE("a pointer in a struct may lead to any valid memory, and to no other",
   edges.field = edges.program.variable<int>(edges.host.stream, "table").data();
   CHECK(edges.report_on({"field"}).empty());
   CHECK_CONTAINS(edges.report_on({"field", 1}), "just past the end of variable 'table'");
+}
+
+TEST_CASE("a bare pointer into the middle of its range may have negative indices", "[cpu]") {
+  NEEDS_RUNNING_KERNELS();
+  Edges edges;
+  edges.argument = edges.third(1).data() + 32;
+  CHECK(edges.report_on({"argument_gather", 0, 1, {-32, 31, -1, 0}}).empty());
+  CHECK_CONTAINS(edges.report_on({"argument_gather", 0, 1, {-32, 31, -33, 0}}), just_before);
+  CHECK_CONTAINS(edges.report_on({"argument_gather", 0, 1, {-32, 31, -1, 32}}), just_past);
 }
 
 }  // namespace cuglow::test

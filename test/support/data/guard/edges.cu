@@ -81,7 +81,7 @@ __device__ void sum_tree(int* out) {
 KERNEL(tree) { sum_tree<0>(out); }
 KERNEL(tree_too_far) { sum_tree<1>(out); }
 
-// Here it is the last turn that goes lowest, to element 1 + shift.
+// The last turn goes lowest, to element 1 + shift, so the first cannot answer for it.
 KERNEL(shifted_tree) {
   pool[ID] = 1;
   __syncthreads();
