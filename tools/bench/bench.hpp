@@ -80,7 +80,7 @@ void unchanged_programs(Bench& bench);
 // What a child process measures.
 /// Milliseconds for a live program to start from the cache.
 double cached_start_time(const std::filesystem::path& file);
-/// Microseconds for a launch of "raymarcher.cu" or "blur.cu".
+/// Microseconds for a launch of one of the guard's workloads.
 double unguarded_time(const std::string& sample);
 /// Plays the unchanged program that was built from `file`, whose name says what to measure, and prints the
 /// figures.
