@@ -307,4 +307,15 @@ TEST_CASE("a window admits exactly the indices whose bytes lie in the range") {
   }
 }
 
+TEST_CASE("a check that is added to one kernel leaves the guarded text of the next as it was") {
+  const auto last_kernel_after = [](const std::string& accesses) {
+    const std::string text = guarded("mov.u64 %rd1, %clock64; st.global.u32 [%rd1], 1; ret;",
+                                     ".visible .entry earlier() { .reg .b64 %rd1; " + accesses + " ret; }")
+                                 .text;
+    return text.substr(text.rfind(".entry"));
+  };
+  const std::string access = "mov.u64 %rd1, %clock64; st.global.u32 [%rd1], 1;";
+  CHECK(last_kernel_after(access + access) == last_kernel_after(access));
+}
+
 }  // namespace cuglow::ptx

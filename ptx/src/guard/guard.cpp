@@ -2,6 +2,7 @@
 #include <cuglow/ptx/layout.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <set>
 
 #include "guard/function_guard.hpp"
@@ -93,6 +94,13 @@ std::vector<Caller> list_callers(const CallGraph& graph) {
   return callers;
 }
 
+/// A site's number is part of the code. With unused numbers after each function's, most edits to one function
+/// leave the guarded text of the later ones as it was, and so in the cache.
+void leave_room_for_sites(std::vector<Site>& sites, std::size_t first) {
+  constexpr std::size_t least_room = 8;
+  if (sites.size() > first) sites.resize(first + std::bit_ceil(std::max(sites.size() - first, least_room)));
+}
+
 GuardedModule rewrite(const Module& module, const GuardSettings& settings) {
   refuse_unfit(module);
   const ModulePlan plan{module, settings};
@@ -107,7 +115,9 @@ GuardedModule rewrite(const Module& module, const GuardSettings& settings) {
   for (std::uint32_t index = 0; index < plan.functions.size(); ++index) {
     Writer writer{plan, index, output};
     if (writer.body.function.is_kernel) writer.kernel = &result.kernels.emplace_back(describe_kernel(writer));
+    const std::size_t first_site = result.sites.size();
     guard_function(writer);
+    if (index + 1 < plan.functions.size()) leave_room_for_sites(result.sites, first_site);
     for (const auto& [what, statement] : writer.plan.checks.unchecked) {
       Place place = writer.place_of(statement);
       unchecked[index].push_back({{}, std::move(place.file), place.line, what});

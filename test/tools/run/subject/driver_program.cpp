@@ -63,8 +63,8 @@ int imitate(const fake::Launch& launch) {
   if (launch.symbol.find("Li200E") != std::string::npos) return version + 200;
   if (launch.symbol.find("stamp") == std::string::npos) return version;
   if (version == faulty_version) {
-    // The first site stands for any trap, and the second is this kernel's write.
-    stop_at(launch, 1);
+    // The first site is unused, the second times the start of a block, and the third is this kernel's write.
+    stop_at(launch, 2);
     return -1;
   }
   // cuglow's builds read the variable's address from a table.
