@@ -42,6 +42,8 @@ struct Origin {
   /// Likewise for any source, if the program makes drafts. Changed numbers count among the later edits.
   std::shared_ptr<const ProgramText> compiled_text{};
   std::shared_ptr<const ProgramText> latest_text{};
+  /// For a draft: the source, frozen, from which its optimised build can still be made after later saves.
+  std::optional<Source> snapshot{};
 };
 
 /// A module on the GPU, with everything that a swap needs already looked up.

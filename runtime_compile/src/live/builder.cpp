@@ -88,9 +88,17 @@ void Builder::request_locked(Cause cause) {
     std::exchange(cancel_, {}).request_stop();
   }
   warm_up_.reset();
+  late_job_.reset();
   ++requested_;
   requested_at_ = Clock::now();
   requested_by_ = cause;
+  changed_.notify_all();
+}
+
+void Builder::optimise_later(Edit edit, const Recipe& recipe, const Source& snapshot) {
+  const std::scoped_lock lock{mutex_};
+  late_job_ = Job{edit, recipe, recipe, snapshot, Clock::now(), cancel_.get_token()};
+  late_job_->has_draft = true;
   changed_.notify_all();
 }
 
@@ -107,7 +115,7 @@ void Builder::wait_for_result() {
 }
 
 void Builder::wait_until_done() {
-  wait_as_host([this] { return done_ == requested_; });
+  wait_as_host([this] { return is_done(); });
 }
 
 void Builder::wait_until_warm() {
@@ -128,7 +136,7 @@ void Builder::wait_as_host(const std::function<bool()>& is_ready) {
 
 bool Builder::is_idle() {
   const std::scoped_lock lock{mutex_};
-  return done_ == requested_ && !has_news_;
+  return is_done() && !has_news_;
 }
 
 void Builder::retire(std::unique_ptr<Build> build) {
@@ -143,7 +151,7 @@ void Builder::retire_locked(std::unique_ptr<Build> build) {
 }
 
 Clock::time_point Builder::job_due() const {
-  if (started_ == requested_) return never;
+  if (started_ == requested_) return late_job_ && done_ == requested_ ? late_job_->requested : never;
   return spared_ && !is_awaited_ ? requested_at_ + pause_in_saves : requested_at_;
 }
 
@@ -162,7 +170,7 @@ void Builder::work(const std::stop_token& stop) {
     } else if (now < due) {
       changed_.wait_until(lock, stop, due, [&] { return next_due() != due; });
     } else if (now >= job_due()) {
-      run_newest_job(lock);
+      started_ < requested_ ? run_newest_job(lock) : run_late_job(lock);
     } else if (now >= warm_up_due()) {
       run_warm_up(lock);
     } else {
@@ -173,10 +181,14 @@ void Builder::work(const std::stop_token& stop) {
 
 void Builder::run_newest_job(std::unique_lock<std::mutex>& lock) {
   const bool is_first_result = answered_ == 0;
-  Job job{started_ = requested_, recipe_, recipe_, requested_at_, cancel_.get_token(), running_};
+  Job job{started_ = requested_, recipe_, recipe_, recipe_.source.frozen(), requested_at_,
+          cancel_.get_token(),   running_};
   if (requested_by_ == Cause::save) job.saved_files = inputs_;
   lock.unlock();
-  std::shared_ptr<const OptimisedBuild> optimised = try_numbers_first(job) ? build(job) : nullptr;
+  const Pipeline::Listener listener{
+      .inputs_known = [&](std::vector<InputFile> inputs) { watch_instead(job.edit, std::move(inputs)); },
+      .finished = [&](Result result) { publish(job.edit, std::move(result)); }};
+  std::shared_ptr<const OptimisedBuild> optimised = try_numbers_first(job) ? build(job, listener) : nullptr;
   lock.lock();
   if (spared_ && spared_->edit == job.edit) spared_.reset();
   if (job.edit == requested_) {
@@ -187,10 +199,27 @@ void Builder::run_newest_job(std::unique_lock<std::mutex>& lock) {
   changed_.notify_all();
 }
 
+void Builder::run_late_job(std::unique_lock<std::mutex>& lock) {
+  Job job = std::move(*std::exchange(late_job_, std::nullopt));
+  const Edit newest = requested_;
+  ++late_jobs_running_;
+  lock.unlock();
+  const auto finished = [&](Result result) {
+    // The host is looking at the newer edit's errors, so this has nothing to add to them.
+    result.report.diagnostics.clear();
+    result.is_late = true;
+    if (result.build) publish(newest, std::move(result));
+  };
+  build(job, {.inputs_known = [](const std::vector<InputFile>&) {}, .finished = finished});
+  lock.lock();
+  --late_jobs_running_;
+  changed_.notify_all();
+}
+
 bool Builder::try_numbers_first(Job& job) {
   std::optional<Result> result = pipeline_.as_number_edit(job);
   if (!result) return true;
-  job.has_number_draft = true;
+  job.has_draft = true;
   publish(job.edit, std::move(*result));
   {
     std::unique_lock lock{mutex_};
@@ -211,15 +240,15 @@ void Builder::run_warm_up(std::unique_lock<std::mutex>& lock) {
   changed_.notify_all();
 }
 
-std::shared_ptr<const OptimisedBuild> Builder::build(Job& job) {
+std::shared_ptr<const OptimisedBuild> Builder::build(Job& job, const Pipeline::Listener& listener) {
   std::vector<std::string>& expressions = job.recipe.options.name_expressions;
   std::vector<std::string> optional = add_optional_instances(expressions, job.recipe.optional_instances);
   std::vector<std::string> unresolved;
   const auto finished = [&](Result result) {
     if (!result.build) unresolved = unresolved_instances(optional, result.report.diagnostics);
     // This build will replace a standby build, and the next changed number needs another.
-    if (job.has_number_draft) pipeline_.standby().reload();
-    if (unresolved.empty()) publish(job.edit, std::move(result));
+    if (job.has_draft) pipeline_.standby().reload();
+    if (unresolved.empty()) listener.finished(std::move(result));
   };
   std::shared_ptr<const OptimisedBuild> optimised;
   do {
@@ -227,10 +256,7 @@ std::shared_ptr<const OptimisedBuild> Builder::build(Job& job) {
       std::erase(expressions, name);
       std::erase(optional, name);
     }
-    optimised = pipeline_.run(
-        job,
-        {.inputs_known = [&](std::vector<InputFile> inputs) { watch_instead(job.edit, std::move(inputs)); },
-         .finished = finished});
+    optimised = pipeline_.run(job, {listener.inputs_known, finished});
   } while (!unresolved.empty());
   return optimised;
 }
@@ -255,10 +281,12 @@ void Builder::publish(Edit edit, Result result) {
       changed_.notify_all();
       return retire_locked(std::move(result.build));
     }
+    result.edit = edit;
+    if (result.is_late && built_) return retire_locked(std::move(result.build));
     if (result.changes_the_code()) {
       if (built_) retire_locked(std::move(built_->build));
+      if (!result.is_late) failed_.reset();
       built_ = std::move(result);
-      failed_.reset();
     } else {
       failed_ = std::move(result);
     }

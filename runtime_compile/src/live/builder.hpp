@@ -27,6 +27,9 @@ class Builder {
   /// Cancels the builds under way and starts another.
   void request();
 
+  /// Makes the optimised build of an earlier edit, once the newest is done. A later request drops it.
+  void optimise_later(Edit edit, const Recipe& recipe, const Source& snapshot);
+
   [[nodiscard]] Pipeline& pipeline() noexcept { return pipeline_; }
 
   /// The newest build that has not been taken, or else a failure that came after it.
@@ -70,6 +73,7 @@ class Builder {
   [[nodiscard]] Clock::time_point job_due() const;
   [[nodiscard]] Clock::time_point warm_up_due() const;
   [[nodiscard]] Clock::time_point unload_due() const;
+  [[nodiscard]] bool is_done() const { return done_ == requested_ && !late_job_ && late_jobs_running_ == 0; }
   void wait_as_host(const std::function<bool()>& is_ready);
   void retire_locked(std::unique_ptr<Build> build);
   void work(const std::stop_token& stop);
@@ -77,7 +81,8 @@ class Builder {
   /// Returns false if a newer edit has come meanwhile.
   bool try_numbers_first(Job& job);
   /// Leaves in `job` the name expressions that were built.
-  std::shared_ptr<const OptimisedBuild> build(Job& job);
+  std::shared_ptr<const OptimisedBuild> build(Job& job, const Pipeline::Listener& listener);
+  void run_late_job(std::unique_lock<std::mutex>& lock);
   void run_warm_up(std::unique_lock<std::mutex>& lock);
   void unload_oldest(std::unique_lock<std::mutex>& lock);
   void publish(Edit edit, Result result);
@@ -100,6 +105,8 @@ class Builder {
   std::stop_source cancel_;
   std::optional<Spared> spared_;
   std::optional<WarmUp> warm_up_;
+  std::optional<Job> late_job_;
+  int late_jobs_running_ = 0;
   /// The host is waiting, so nothing is put off.
   bool is_awaited_ = false;
   std::optional<Result> built_, failed_;

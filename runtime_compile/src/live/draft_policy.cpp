@@ -12,7 +12,8 @@ constexpr double usable_share_of_budget = 0.8;
 constexpr double unnoticed_share_of_budget = 0.05;
 /// A draft that is no slower than this counts as running at full speed, whatever the budget.
 constexpr double full_speed_slowdown = 1.25;
-constexpr double fading = 0.98;
+/// For each edit. One frame's time is less certain than the quickest of three builds', so it fades sooner.
+constexpr double fading = 0.98, slowdown_fading = 0.95;
 
 }  // namespace
 
@@ -56,7 +57,8 @@ void DraftPolicy::age() {
   if (!comes_sooner(Tier::light, Tier::full)) build_times_.at(static_cast<std::size_t>(Tier::light)).fade();
   if (!comes_sooner(Tier::unoptimised, Tier::full) || !comes_sooner(Tier::unoptimised, Tier::light))
     build_times_.at(static_cast<std::size_t>(Tier::unoptimised)).fade();
-  for (Speed& speed : speeds_) speed.slowdown = std::max(speed.usual_slowdown, speed.slowdown * fading);
+  for (Speed& speed : speeds_)
+    speed.slowdown = std::max(speed.usual_slowdown, speed.slowdown * slowdown_fading);
 }
 
 void DraftPolicy::built(Tier tier, Milliseconds time) {

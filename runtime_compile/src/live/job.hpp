@@ -28,6 +28,8 @@ struct Job {
   Recipe requested_recipe;
   /// With the optional instances that are to be built among its name expressions.
   Recipe recipe;
+  /// The recipe's source, frozen.
+  Source snapshot;
   Clock::time_point requested;
   /// Set when a newer edit has overtaken this one.
   std::stop_token stop;
@@ -35,8 +37,8 @@ struct Job {
   RunningCode running{};
   /// The files as the watcher saw them. Empty if the job does not come from a save.
   std::vector<InputFile> saved_files{};
-  /// Whether its numbers are in a standby build's table already, so that it needs no other draft.
-  bool has_number_draft = false;
+  /// Whether a draft of it has been published already, so that it needs no other.
+  bool has_draft = false;
 };
 
 /// An edit that needs no build, because `running` has its device code already.
@@ -54,6 +56,7 @@ struct NumberEdit {
   NumberTable::Values values;
   std::shared_ptr<const ProgramText> text;
   std::vector<InputFile> inputs;
+  Source snapshot;
 };
 
 /// A build, something that stands for one, or a report of why there is none.
@@ -62,6 +65,10 @@ struct Result {
   Reload report;
   std::optional<HostEdit> host_edit{};
   std::optional<NumberEdit> number_edit{};
+  /// The Builder sets these. A late result is the optimised build of a draft that a newer edit has failed to
+  /// replace.
+  Edit edit = 0;
+  bool is_late = false;
 
   [[nodiscard]] bool changes_the_code() const { return build || number_edit; }
 };

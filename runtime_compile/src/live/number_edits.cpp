@@ -39,6 +39,7 @@ void Program::write_numbers(Build& standby, NumberEdit edit) {
   origin.edit = edit.edit;
   origin.source = edit.text->recipe.source;
   origin.inputs = standby.info.inputs = std::move(edit.inputs);
+  origin.snapshot = std::move(edit.snapshot);
   origin.latest_text = std::move(edit.text);
 }
 

@@ -1,6 +1,6 @@
 #include "live/number_table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <cuglow/ptx/rewriter.hpp>
 
 #include <set>
@@ -15,6 +15,12 @@ bool names_number(std::string_view text) { return compiler::contains(text, sourc
 /// In the mangled name, the template's last argument stands between "Li" and "E".
 std::uint32_t id_of(std::string_view symbol) {
   return compiler::leading_number<std::uint32_t>(symbol.substr(symbol.rfind("Li") + 2));
+}
+
+/// Whether a macro has made a string of a number's replacement. PTX spells a string as a list of its bytes.
+bool quotes_a_replacement(const ptx::Module& module) {
+  const std::vector<int> bytes(source::number_reader.begin(), source::number_reader.end());
+  return compiler::contains(module.text(), fmt::format("{}", fmt::join(bytes, ", ")));
 }
 
 void for_each_name(std::span<const ptx::Operand> operands, const auto& action) {
@@ -43,6 +49,7 @@ NumberTable::NumberTable(std::shared_ptr<const ProgramText> text) : text_(std::m
 }
 
 std::optional<std::string> NumberTable::gather(const ptx::Module& module, const Candidates& candidates) {
+  if (quotes_a_replacement(module)) return std::nullopt;
   ptx::Rewriter rewriter{module};
   std::set<std::string_view> references;
   for (const ptx::Item& item : module.items) {

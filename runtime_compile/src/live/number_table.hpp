@@ -23,7 +23,7 @@ class NumberTable {
   explicit NumberTable(std::shared_ptr<const ProgramText> text);
 
   /// PTX with a variable for each number in, PTX with one table out. A number that no instruction reads gets
-  /// no slot. Empty if there are too many, or if a variable is initialised with the address of one.
+  /// no slot. Empty if there are too many, or if a number has been used for more than its value.
   std::optional<std::string> gather(const ptx::Module& module, const Candidates& candidates);
 
   [[nodiscard]] const std::shared_ptr<const ProgramText>& text() const { return text_; }

@@ -104,7 +104,7 @@ class Pipeline::Run {
   }
 
   std::vector<Tier> choose_drafts(const ProgramText* text) {
-    if (job_.has_number_draft) return {};
+    if (job_.has_draft) return {};
     pipeline_.draft_policy_.age();
     std::vector<Tier> drafts = pipeline_.planned_drafts(snapshot_);
     // If the code itself is the running build's, only a faster build than that one is worth a swap.
@@ -151,7 +151,8 @@ class Pipeline::Run {
     if (is_typical && is_timed) pipeline_.draft_policy_.built(tier, Clock::now() - start - precompiling);
     if (result) race_.finish(tier, std::move(*result));
   } catch (const std::exception&) {
-    race_.finish(tier, failure_for_exception(job_));
+    // If it is not only the draft's trouble, the optimised build meets it too.
+    if (tier == Tier::full) race_.finish(tier, failure_for_exception(job_));
   }
 
   /// The stages after the compiler. Empty if the build was cancelled, or for a draft that does not assemble.
@@ -185,8 +186,8 @@ class Pipeline::Run {
                   .draft = draft_kind_of(tier)};
 
     const std::shared_ptr<const ProgramText> text = text_of(compiled);
-    const Origin origin{job_.edit, job_.recipe.source, std::move(compiled.inputs), version, version, text,
-                        text};
+    Origin origin{job_.edit, job_.recipe.source, std::move(compiled.inputs), version, version, text, text};
+    if (tier != Tier::full) origin.snapshot = snapshot_;
     std::unique_ptr<Build> build = backend.load(origin, std::move(assembled), report.draft, types,
                                                 std::move(compiled.lowered_names), diagnostics);
     if (!build) return failure(job_, std::move(diagnostics));
@@ -232,7 +233,7 @@ class Pipeline::Run {
   Pipeline& pipeline_;
   const Job& job_;
   const Listener& listener_;
-  const Source snapshot_ = job_.recipe.source.frozen();
+  const Source& snapshot_ = job_.snapshot;
   const std::shared_ptr<const OptimisedBuild> before_ = pipeline_.last_optimised();
   bool reuses_types_ = false;
   bool precompiles_types_ = false;
@@ -253,7 +254,7 @@ Pipeline::Pipeline(const ContextRef& context, const LiveOptions& options)
       draft_policy_(checked_frame_budget(options.frame_budget),
                     compiler::usable_cores() >= cores_for_all_tiers) {}
 
-std::optional<Result> Pipeline::as_number_edit(const Job& job) {
+std::optional<Result> Pipeline::as_number_edit(const Job& job) noexcept try {
   if (!draft_policy_.allows_number_drafts()) return std::nullopt;
   for (const std::shared_ptr<const NumberTable>& table : {job.running.numbers, standby_.table()}) {
     if (!table) continue;
@@ -261,7 +262,7 @@ std::optional<Result> Pipeline::as_number_edit(const Job& job) {
     if (job.saved_files.empty()) {
       for (const InputFile& known : table->text()->inputs()) read_anew.push_back(InputFile::read(known.path));
     }
-    const auto text = text_reader_.read(job.requested_recipe, job.recipe.source.frozen(),
+    const auto text = text_reader_.read(job.requested_recipe, job.snapshot,
                                         read_anew.empty() ? job.saved_files : read_anew);
     // The optimised build of such a text is running or in the cache, or else the host has asked for a reload.
     const auto is_no_new_code = [&](const std::shared_ptr<const ProgramText>& known) {
@@ -271,14 +272,17 @@ std::optional<Result> Pipeline::as_number_edit(const Job& job) {
       continue;
     std::optional<NumberTable::Values> values = table->values_for(*text);
     if (!values) continue;
-    return Result{.build = nullptr,
-                  .report = {.source = job.recipe.source.name(),
-                             .optimization = Optimization::draft,
-                             .times = {.total = Clock::now() - job.requested},
-                             .draft = DraftKind::numbers},
-                  .number_edit = NumberEdit{job.edit, table, std::move(*values), text, text->inputs()}};
+    return Result{
+        .build = nullptr,
+        .report = {.source = job.recipe.source.name(),
+                   .optimization = Optimization::draft,
+                   .times = {.total = Clock::now() - job.requested},
+                   .draft = DraftKind::numbers},
+        .number_edit = NumberEdit{job.edit, table, std::move(*values), text, text->inputs(), job.snapshot}};
   }
   return std::nullopt;
+} catch (const std::exception&) {
+  return std::nullopt;  // The edit is compiled instead.
 }
 
 std::shared_ptr<const OptimisedBuild> Pipeline::run(const Job& job, const Listener& listener) try {
@@ -289,7 +293,7 @@ std::shared_ptr<const OptimisedBuild> Pipeline::run(const Job& job, const Listen
 }
 
 void Pipeline::warm_up(const Job& job, const OptimisedBuild* optimised) noexcept try {
-  const Source source = optimised ? optimised->snapshot : job.recipe.source.frozen();
+  const Source& source = job.snapshot;
   warm_up_compiler(job, source);
   type_finder_.warm_up(source, job.recipe.options, job.stop);
   if (!optimised || !job.recipe.options.use_cache) return;

@@ -28,7 +28,7 @@ class Pipeline {
   [[nodiscard]] Standby& standby() noexcept { return standby_; }
 
   /// Empty unless a standby build can show the job's source. It compiles nothing.
-  std::optional<Result> as_number_edit(const Job& job);
+  std::optional<Result> as_number_edit(const Job& job) noexcept;
   /// Returns null unless the job ended with optimised code of its source.
   std::shared_ptr<const OptimisedBuild> run(const Job& job, const Listener& listener);
 

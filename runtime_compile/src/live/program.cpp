@@ -80,10 +80,13 @@ std::optional<Reload> Program::poll() {
 }
 
 std::optional<Reload> Program::wait() {
-  builder_.wait_until_done();
-  // First, as the optimised build of a draft that faulted must stay out.
-  if (auto report = verdict()) return report;
-  apply_finished();
+  // Applying a result can itself ask for another build.
+  do {
+    builder_.wait_until_done();
+    // First, as the optimised build of a draft that faulted must stay out.
+    if (auto report = verdict()) return report;
+    apply_finished();
+  } while (news_.empty() && !builder_.is_idle());
   return poll();
 }
 
@@ -195,8 +198,13 @@ std::optional<Reload> Program::apply(Result result) {
   started_ = true;
   if (result.host_edit) return apply_host_edit(std::move(*result.host_edit), std::move(result.report));
   if (result.number_edit) return apply_number_edit(std::move(*result.number_edit), std::move(result.report));
-  if (!result.build) return failure(std::move(result.report.diagnostics));
-  if (result.build->origin.edit == faulty_) {
+  if (!result.build) {
+    // Unless it is that very build which has failed.
+    if (running_ && running_->origin.edit != result.edit) optimise_running_draft();
+    return failure(std::move(result.report.diagnostics));
+  }
+  if (result.build->origin.edit == faulty_ ||
+      (result.is_late && !is_running_draft_of(result.build->origin))) {
     builder_.retire(std::move(result.build));
     return std::nullopt;
   }
@@ -215,6 +223,13 @@ std::optional<Reload> Program::apply(Result result) {
     report.running = true;
     return std::move(report);
   }
+  // A standby build lacks the source's constants as variables, so its optimised build is judged instead. The
+  // failure of a late build would hide that of the newer edit.
+  if (result.build->numbers || result.is_late) {
+    builder_.retire(std::move(result.build));
+    return std::nullopt;
+  }
+  if (running_ && running_->origin.edit != result.build->origin.edit) optimise_running_draft();
   const bool said_of_its_draft =
       std::exchange(refused_, result.build->origin.edit) == result.build->origin.edit;
   builder_.retire(std::move(result.build));
@@ -243,11 +258,26 @@ std::optional<Reload> Program::apply_host_edit(HostEdit edit, Reload report) {
 
 void Program::mark_new_diagnostics(Reload& report) {
   if (!report.replaces_draft) reported_.clear();
-  const auto fresh = std::ranges::stable_partition(report.diagnostics, [&](const Diagnostic& diagnostic) {
+  const auto was_reported = [&](const Diagnostic& diagnostic) {
     return std::ranges::count(reported_, diagnostic) > 0;
-  });
-  reported_.insert(reported_.end(), fresh.begin(), fresh.end());
-  if (report.replaces_draft) report.new_diagnostics = fresh.size();
+  };
+  const auto fresh =
+      std::stable_partition(report.diagnostics.begin(), report.diagnostics.end(), was_reported);
+  reported_.insert(reported_.end(), fresh, report.diagnostics.end());
+  if (report.replaces_draft)
+    report.new_diagnostics = static_cast<std::size_t>(report.diagnostics.end() - fresh);
+}
+
+bool Program::is_running_draft_of(const Origin& origin) const {
+  // A changed number freezes only its own file, so a later save may have changed what the late build read.
+  return running() && running_->info.draft != DraftKind::none && running_->origin.edit == origin.edit &&
+         running_->origin.inputs == origin.inputs;
+}
+
+void Program::optimise_running_draft() {
+  if (!running() || !running_->origin.snapshot) return;
+  builder_.optimise_later(running_->origin.edit, running_->origin.latest_text->recipe,
+                          *running_->origin.snapshot);
 }
 
 void Program::tell_builder_what_runs() {

@@ -65,6 +65,9 @@ class Program {
   std::optional<Reload> apply_host_edit(HostEdit edit, Reload report);
   /// Moves what the edit's drafts have not reported to the end of the diagnostics, and counts it.
   void mark_new_diagnostics(Reload& report);
+  /// For when the edit that cancelled its optimised build has come to nothing.
+  void optimise_running_draft();
+  [[nodiscard]] bool is_running_draft_of(const Origin& origin) const;
   void tell_builder_what_runs();
   /// Compares with the version that the last call was given.
   bool changes_host_code(const MixedVersion* version);

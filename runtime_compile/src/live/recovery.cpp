@@ -90,6 +90,7 @@ void Program::recover(Reload& report) {
   report.running = true;
   report.optimization = running_->info.optimization;
   report.draft = running_->info.draft;
+  optimise_running_draft();
 }
 
 }  // namespace cuglow::detail

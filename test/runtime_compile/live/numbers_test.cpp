@@ -330,3 +330,35 @@ TEST_CASE_METHOD(Dragging, "a save of comments or spacing gets no draft, and rep
     CHECK(fault.diagnostics.front().line == 4);
   }
 }
+
+TEST_CASE_METHOD(Dragging, "a standby build keeps the layouts, the strings and the overloads of its source",
+                 "[cpu]") {
+  SKIP_UNLESS(!on_fake_driver(), "the fake driver runs no kernel");
+  constexpr std::string_view source = R"(
+    struct Particle { float x; const float mass = 1.f; };
+    #define LIST(X) X(0.5f)
+    #define FIRST_LETTER(v) #v[int(out[9])]
+    struct Scalar { __device__ Scalar(float) {} };
+    __device__ float which(const float*) { return 1; }
+    __device__ float which(Scalar) { return 2; }
+    __global__ void k(float* out) {
+      out[0] = sizeof(Particle);
+      out[1] = LIST(FIRST_LETTER);
+      out[2] = which(0);
+      out[3] = @;
+    })";
+  start(with_value(source, "3.f"));
+  REQUIRE(edit(with_value(source, "4.f")).draft == DraftKind::numbers);
+  const std::vector<float> written = run();
+  CHECK(std::vector(written.begin(), written.begin() + 4) == std::vector<float>{8, '0', 1, 4});
+}
+
+TEST_CASE_METHOD(Dragging, "a draft gets its optimised build though the next save is broken", "[cpu]") {
+  start(with_value(one_number, "1.5f"));
+  REQUIRE(edit(with_value(one_number, "2.5f")).draft == DraftKind::numbers);
+  const std::string broken = GENERATE(with_value(one_number, "nonsense"), "__global__ void other() {}");
+  CHECK(edit(broken).outcome == Reload::Outcome::failed);
+  while (const std::optional<Reload> news = program->wait()) CHECK(news->replaces_draft);
+  CHECK(program->build()->draft == DraftKind::none);
+  if (!on_fake_driver()) CHECK(run().front() == 2.5F);
+}

@@ -95,8 +95,11 @@ void make_reference(TokenSpan leading_words, const Token& name, TokenEdits& edit
   const auto has = [&](std::string_view word) {
     return std::ranges::count(leading_words, word, &Token::text) > 0;
   };
+  // A constant has internal linkage, and a reference needs `static` for that. But what is only `const` may be
+  // a data member, which `static` would take out of its struct. Without it, `constexpr` is an error there.
+  const bool is_internal = has("constexpr") && !has("static");
   edits.replace(leading_words.front().text,
-                fmt::format("{}{}{}{}", has("static") ? "" : "static ", has("constexpr") ? "" : "constexpr ",
+                fmt::format("{}{}{}{}", is_internal ? "static " : "", has("constexpr") ? "" : "constexpr ",
                             has("const") ? "" : "const ", leading_words.front().text));
   edits.replace(name.text, fmt::format("&{}", name.text));
 }
@@ -110,8 +113,8 @@ std::string number_declarations() {
   // argument.
   for (std::size_t type = 0; type < reader_names.size(); ++type) {
     text += fmt::format(
-        "template <int id> __device__ __forceinline__ {0} __cuglow_{1}() {{ return {2}<{0}, id>; }}\n",
-        cpp_name(static_cast<Number::Type>(type)), reader_names[type], number_variable);
+        "template <int id> __device__ __forceinline__ {0} {3}{1}() {{ return {2}<{0}, id>; }}\n",
+        cpp_name(static_cast<Number::Type>(type)), reader_names[type], number_variable, number_reader);
   }
   return text;
 }
@@ -241,6 +244,10 @@ void NumberChoice::pin_constant_contexts(std::size_t file) {
       // Host code is not compiled, so it asks nothing of the names that it uses.
       for (const Literal& literal : literals_between(outline, index, index + 1))
         is_pinned_[file][static_cast<std::size_t>(&literal - outline.literals.data())] = true;
+    } else if (context == Context::declarations && token.is_identifier() && follows &&
+               tokens[index - 1].is_identifier()) {
+      // A name after a type is a parameter or a member, and no use of a constant that has the same name.
+      continue;
     } else if (context == Context::declarations || context == Context::constant_body || index < pinned_end) {
       pin({file, index, index + 1}, Pins::everything);
     } else if (token.is_any(
@@ -327,7 +334,8 @@ bool NumberChoice::pin(Span span, Pins what) {
 }
 
 bool NumberChoice::pin_line(std::size_t file, std::uint32_t line) {
-  const auto [first, last] = std::ranges::equal_range(tokens_of(file), line, {}, &Token::line);
+  const auto first = std::ranges::lower_bound(tokens_of(file), line, {}, &Token::line);
+  const auto last = std::ranges::upper_bound(tokens_of(file), line, {}, &Token::line);
   const Span span{file, static_cast<std::size_t>(first - tokens_of(file).begin()),
                   static_cast<std::size_t>(last - tokens_of(file).begin())};
   return pin(span, Pins::integers) || pin(span, Pins::everything);
@@ -377,7 +385,7 @@ std::string NumberChoice::rewritten(std::size_t file) const {
     const Definition* const constant = outer_constant_at(file, literal.token);
     edits.replace(tokens[literal.token].text,
                   constant ? fmt::format("{}<{}, {}>", number_variable, cpp_name(constant->type), id)
-                           : fmt::format(" __cuglow_{}<{}>()",
+                           : fmt::format(" {}{}<{}>()", number_reader,
                                          reader_names.at(static_cast<std::size_t>(literal.value.type)), id));
     if (!constant) continue;
     const std::size_t first_name = find_outside_brackets(outline.tokens, constant->statement, {"=", "{"}) - 1;

@@ -3,7 +3,7 @@
 // The user's files in; out, the same files with their numbers read from constant memory, each line in its
 // place.
 //
-//   x * 0.5f                     x *  __cuglow_f32<7>()
+//   x * 0.5f                     x *  __cuglow_read_f32<7>()
 //   constexpr float speed = 2;   static constexpr float const &speed = __cuglow_number<float, 8>;
 //
 // A number is *pinned* if it has to stay as it is written. Those whose replacement could change the program's
@@ -18,6 +18,9 @@ namespace cuglow::source {
 
 /// Each variable that stands for a number is an instance of this template, whose last argument is its id.
 inline constexpr std::string_view number_variable = "__cuglow_number";
+
+/// The name of each function that reads one starts with this.
+inline constexpr std::string_view number_reader = "__cuglow_read_";
 
 /// The header that the rewritten files need.
 std::string number_declarations();

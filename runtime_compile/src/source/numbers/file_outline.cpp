@@ -13,6 +13,15 @@ bool expects_operand(const Token& previous) {
                                                    : previous.is_any({"return", "case"});
 }
 
+/// A zero that is a whole argument is also a null pointer, and so can pick another overload than its value
+/// would.
+bool may_be_null_pointer(const Tokens& tokens, std::size_t index, Number value, bool starts_macro_body) {
+  const bool is_last = index + 1 == tokens.size() || tokens[index + 1].is_any({")", ",", "}"}) ||
+                       (starts_macro_body && tokens[index + 1].starts_line);
+  return value.is_integer() && value.bits == 0 && is_last &&
+         (starts_macro_body || (index > 0 && tokens[index - 1].is_any({"(", ",", "{"})));
+}
+
 /// The index of the first token of a macro's body, or `directive.size()` for another directive.
 std::size_t start_of_macro_body(TokenSpan directive) {
   constexpr std::size_t after_name = 3;
@@ -81,7 +90,9 @@ void FileOutline::take_tokens(const Tokens& lexed) {
     if (lexed[index].kind == Token::Kind::number && context != Context::directive) {
       const bool is_negated = index >= 2 && lexed[index - 1].is("-") && contexts.back() == context &&
                               (index - 1 == macro_body || expects_operand(lexed[index - 2]));
-      if (const std::optional<Number> value = read_number(lexed[index].text, is_negated)) {
+      const std::optional<Number> value = read_number(lexed[index].text, is_negated);
+      if (value &&
+          !may_be_null_pointer(lexed, index, *value, context == Context::macro_body && index == macro_body)) {
         if (is_negated) {
           tokens.pop_back();
           contexts.pop_back();
