@@ -1,6 +1,8 @@
 // What a save does to a running program.
 #include <fmt/core.h>
 
+#include <thread>
+
 #include "tools/run/following.hpp"
 
 namespace cuglow::test {
@@ -19,6 +21,25 @@ TEST_CASE_METHOD(Following, "the built-in code runs until the first save, and th
   CHECK(end.out.empty());
   CHECK_CONTAINS(end.err, "loaded in");
   CHECK(occurrences(end.err, "never launched") == 0);
+}
+
+TEST_CASE_METHOD(Following, "a changed number needs no compile, and the program's variables stay shared") {
+  const std::string log = folder / "log";
+  follow({"--log", log});
+  ask("launch stamp");
+  ask("set bias 100");
+  bool was_instant = false;
+  // Nothing says when the standby build is ready, so the pauses grow until it is.
+  for (int added = 10; added < 20 && !was_instant; ++added) {
+    save(replaced(version(2), "VERSION + bias", fmt::format("VERSION + {} + bias", added)));
+    // The fake driver runs no kernel, and knows only the version and the variable.
+    REQUIRE(comes_to("launch stamp", on_fake_driver() ? 102 : 102 + added));
+    for (int turn = 0; turn < 10 * (added - 9);
+         ++turn, std::this_thread::sleep_for(std::chrono::milliseconds{50}))
+      ask("launch stamp");
+    was_instant = occurrences(read_file(log), "draft with the new numbers") > 0;
+  }
+  CHECK(was_instant);
 }
 
 TEST_CASE_METHOD(Following, "a save before the first launch is in that launch") {
