@@ -89,9 +89,9 @@ TEST_CASE("splitting gives pieces that an edit elsewhere leaves as they are") {
   const std::string head =
       ".version 8.0\n.target sm_75\n.address_size 64\n.extern .func outside();\n"
       ".global .align 4 .b8 table[] = {1, 2, 3, 4, 5, 6, 7, 8};\n";
-  const std::vector<std::string> before = split(parse(head + function("kept", 0, 10, "outside")));
+  const std::vector<std::string> before = split(parse(head + function("kept", 0, 10, "outside"))).separate;
   const std::vector<std::string> after =
-      split(parse(head + function("added", 0, 10, "outside") + function("kept", 1, 20, "outside")));
+      split(parse(head + function("added", 0, 10, "outside") + function("kept", 1, 20, "outside"))).separate;
   REQUIRE(before.size() == 2);
   CHECK(std::vector(after.begin() + 1, after.end()) == before);
   CHECK_CONTAINS(before.front(),
@@ -99,5 +99,5 @@ TEST_CASE("splitting gives pieces that an edit elsewhere leaves as they are") {
   CHECK_CONTAINS(before.back(), ".visible .global .align 4 .b8 table[] = {1, 2");
 
   CHECK(split(parse(head + function("kept", 0, 10, "outside") + ".func other();\n.alias other, kept;"))
-            .empty());
+            .separate.empty());
 }

@@ -67,7 +67,8 @@ std::vector<double> live_frames(Bench& bench, bool drafts) {
   LiveProgram program{bench.gpu, bench.write("smooth.cu", edited_raymarcher(0).text), {.drafts = drafts}};
   const auto render = program.kernel<Pixel*, int, int, float>("render");
   while (program.wait()) continue;
-  for (int turn = 0; turn < 20; ++turn) loop.frame([] {}, render);
+  // The program learns what a frame costs only between polls.
+  for (int turn = 0; turn < 20; ++turn) loop.frame([&] { program.poll(); }, render);
 
   std::vector<double> frames;
   for (int edit = 1; edit <= reloads; ++edit) {

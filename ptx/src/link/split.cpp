@@ -45,6 +45,13 @@ bool can_split(const Module& module) {
 struct Code {
   std::string text;
   std::set<std::size_t> uses;
+  bool names_shared = false;
+  bool names_constant = false;
+
+  void note(Space space) {
+    names_shared |= space == Space::shared;
+    names_constant |= space == Space::constant;
+  }
 };
 
 class Splitter {
@@ -56,17 +63,25 @@ class Splitter {
     }
   }
 
-  [[nodiscard]] std::vector<std::string> pieces() const {
+  [[nodiscard]] Pieces pieces() const {
     std::vector<std::string> pieces;
-    std::vector<std::size_t> variables, small_functions;
+    std::vector<std::size_t> variables, small_functions, rest;
     std::vector<Code> codes(symbols_.size());
     std::size_t small_bytes = 0;
+    bool are_variables_for_the_rest = false;
     for (std::size_t index = 0; index < symbols_.size(); ++index) {
       const Symbol& symbol = symbols_[index];
       if (symbol.head.empty()) continue;
       codes[index] = code_of(symbol);
+      const bool is_for_the_rest = codes[index].names_shared || codes[index].names_constant;
+      // A kernel's shared memory is laid out with that of all it calls, and the kernel may be in a cached
+      // piece.
+      if (codes[index].names_shared && symbol.function && !symbol.function->is_kernel) return {};
       if (!symbol.function) {
         variables.push_back(index);
+        are_variables_for_the_rest |= is_for_the_rest;
+      } else if (is_for_the_rest) {
+        rest.push_back(index);
       } else if (codes[index].text.size() >= piece_bytes) {
         pieces.push_back(piece_of({index}, codes));
       } else {
@@ -78,11 +93,16 @@ class Splitter {
     std::vector<std::vector<std::size_t>> groups(std::bit_ceil(small_bytes / piece_bytes + 1));
     for (const std::size_t index : small_functions)
       groups[std::hash<std::string_view>{}(symbols_[index].function->name) % groups.size()].push_back(index);
-    groups.push_back(variables);
+    if (are_variables_for_the_rest) {
+      rest.insert(rest.end(), variables.begin(), variables.end());
+      std::ranges::sort(rest);
+    } else {
+      groups.push_back(variables);
+    }
     for (const std::vector<std::size_t>& group : groups) {
       if (!group.empty()) pieces.push_back(piece_of(group, codes));
     }
-    return pieces;
+    return {std::move(pieces), rest.empty() ? "" : piece_of(rest, codes)};
   }
 
  private:
@@ -93,6 +113,7 @@ class Splitter {
     std::string_view head{};
     /// Null for a variable.
     const Function* function = nullptr;
+    Space space = Space::generic;
   };
 
   Symbol& symbol_named(std::string_view name) {
@@ -105,6 +126,7 @@ class Splitter {
     if (!symbol.head.empty()) return;
     symbol.declaration =
         fmt::format("{} {}", without_linkage(variable.qualifiers, variable.linkage), variable.name);
+    symbol.space = variable.space;
     for (const std::uint64_t length : variable.dimensions)
       symbol.declaration += length == 0 ? "[]" : fmt::format("[{}]", length);
     if (variable.linkage != Linkage::external) symbol.head = without_linkage(item.text, variable.linkage);
@@ -122,18 +144,19 @@ class Splitter {
   [[nodiscard]] Code code_of(const Symbol& symbol) const {
     std::string text = fmt::format(".visible {}\n", symbol.head);
     std::unordered_map<std::string_view, std::size_t> numbers;
+    Code code;
     if (symbol.function) {
       text += "{\n";
       for (const Statement& statement : symbol.function->body) {
         if (statement.kind() == StatementKind::location) continue;
         text.append(statement.text()) += '\n';
+        for (const Variable& own : statement.variables()) code.note(own.space);
         if (const std::string_view name = numbered_name(statement); !name.empty())
           numbers.try_emplace(name, numbers.size());
       }
       text += "}\n";
     }
 
-    Code code;
     std::string_view rest = text;
     for (const std::string_view word : words_of(text)) {
       if (const auto number = numbers.find(word); number != numbers.end()) {
@@ -142,6 +165,7 @@ class Splitter {
         rest.remove_prefix(before.size() + word.size());
       } else if (const auto used = index_.find(word); used != index_.end()) {
         code.uses.insert(used->second);
+        code.note(symbols_[used->second].space);
       }
     }
     code.text += rest;
@@ -163,9 +187,9 @@ class Splitter {
                                      const std::vector<Code>& codes) const {
     // By their text, since the order of the module's own declarations changes with each edit.
     std::set<std::string> declarations;
-    std::vector<std::string_view> definitions;
+    std::vector<std::string_view> variables, functions;
     for (const std::size_t member : members) {
-      definitions.push_back(codes[member].text);
+      (symbols_[member].function ? functions : variables).push_back(codes[member].text);
       for (const std::size_t used : codes[member].uses) {
         if (!std::ranges::binary_search(members, used)) {
           declarations.insert(fmt::format(".extern {};\n", symbols_[used].declaration));
@@ -175,10 +199,11 @@ class Splitter {
       }
     }
     // An initialiser may name only earlier variables, so those keep their order.
-    if (symbols_[members.front()].function) std::ranges::sort(definitions);
+    std::ranges::sort(functions);
     std::string text = fmt::format("{}\n", module_.header);
     for (const std::string& declaration : declarations) text += declaration;
-    for (const std::string_view definition : definitions) text += definition;
+    for (const std::string_view definition : variables) text += definition;
+    for (const std::string_view definition : functions) text += definition;
     return text;
   }
 
@@ -189,8 +214,6 @@ class Splitter {
 
 }  // namespace
 
-std::vector<std::string> split(const Module& module) {
-  return can_split(module) ? Splitter{module}.pieces() : std::vector<std::string>{};
-}
+Pieces split(const Module& module) { return can_split(module) ? Splitter{module}.pieces() : Pieces{}; }
 
 }  // namespace cuglow::ptx

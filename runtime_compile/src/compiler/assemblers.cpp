@@ -103,10 +103,12 @@ AssemblerOutput assemble_object(const std::string& ptx, const AssembleOptions& o
   return from_job(dispatch(jit_link()->files(), {.text = ptx, .options = std::move(words)}, stop));
 }
 
-AssemblerOutput link_objects(std::vector<std::string> objects, const std::string& arch,
-                             const std::stop_token& stop) {
-  return from_job(
-      dispatch(jit_link()->files(), {.options = {"-arch=" + arch}, .objects = std::move(objects)}, stop));
+AssemblerOutput link_objects(std::vector<std::string> objects, const std::string& ptx,
+                             const AssembleOptions& options, const std::stop_token& stop) {
+  std::vector<std::string> words = common_options(ptx, options);
+  words.emplace_back("-verbose");
+  return from_job(dispatch(jit_link()->files(),
+                           {.text = ptx, .options = std::move(words), .objects = std::move(objects)}, stop));
 }
 
 AssemblerOutput assemble_in_driver(const std::string& ptx, const AssembleOptions& options) {

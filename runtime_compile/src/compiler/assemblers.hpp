@@ -31,8 +31,9 @@ AssemblerOutput assemble_in_jit_link(const std::string& ptx, const AssembleOptio
 /// These two are the halves of assemble_in_jit_link. An object may use symbols that another defines.
 AssemblerOutput assemble_object(const std::string& ptx, const AssembleOptions& options,
                                 const std::stop_token& stop);
-AssemblerOutput link_objects(std::vector<std::string> objects, const std::string& arch,
-                             const std::stop_token& stop);
+/// `ptx` is assembled and linked with the objects. It may be empty.
+AssemblerOutput link_objects(std::vector<std::string> objects, const std::string& ptx,
+                             const AssembleOptions& options, const std::stop_token& stop);
 
 /// For the device of the current context. Throws Error when there is no driver.
 AssemblerOutput assemble_in_driver(const std::string& ptx, const AssembleOptions& options);

@@ -23,7 +23,7 @@ struct NvrtcCall {
   /// A file in memory that holds a precompiled header, or that this call is to write one into.
   std::shared_ptr<const Descriptor> precompiled{};
   bool creates_precompiled = false;
-  /// For nvJitLink: relocatable cubins to link, in place of a text.
+  /// For nvJitLink: relocatable cubins to link with the text, which may then be empty.
   std::vector<std::string> objects{};
 
   bool operator==(const NvrtcCall&) const = default;

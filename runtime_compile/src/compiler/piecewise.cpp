@@ -18,11 +18,11 @@ namespace {
 constexpr std::size_t start_up_bytes = 2'500;
 constexpr unsigned max_parallel_pieces = 4;
 
-class Pieces {
+class Objects {
  public:
-  Pieces(const std::vector<std::string>& texts, const AssembleOptions& options)
-      : texts_(texts), options_(options), objects_(texts.size()) {
-    for (std::size_t index = 0; index < texts.size(); ++index) {
+  Objects(const ptx::Pieces& pieces, const AssembleOptions& options)
+      : texts_(pieces.separate), rest_(pieces.rest), options_(options), objects_(texts_.size()) {
+    for (std::size_t index = 0; index < texts_.size(); ++index) {
       if (std::optional<Assembly> cached = find_in_cache<Assembly>(key_of(index), Keep::in_memory)) {
         objects_[index] = std::move(*cached);
       } else {
@@ -31,10 +31,10 @@ class Pieces {
     }
   }
 
-  [[nodiscard]] bool is_all_cached() const { return missing_.empty(); }
+  [[nodiscard]] bool is_all_cached() const { return missing_.empty() && rest_.empty(); }
 
   [[nodiscard]] bool is_quicker_than_the_whole() const {
-    std::size_t whole = start_up_bytes, piecewise = 0;
+    std::size_t whole = start_up_bytes + rest_.size(), piecewise = rest_.empty() ? 0 : whole;
     for (const std::string& text : texts_) whole += text.size();
     for (const std::size_t index : missing_) piecewise += start_up_bytes + texts_[index].size();
     // Linking, and a second call to a worker, take up a small gain.
@@ -67,7 +67,9 @@ class Pieces {
       cubins.emplace_back(reinterpret_cast<const char*>(object.cubin.data()), object.cubin.size());
       whole.functions.insert(whole.functions.end(), object.functions.begin(), object.functions.end());
     }
-    whole.cubin = link_objects(std::move(cubins), options_.arch, stop).cubin;
+    AssemblerOutput linked = link_objects(std::move(cubins), rest_, options_, stop);
+    whole.cubin = std::move(linked.cubin);
+    std::ranges::move(parse_resources(linked.log), std::back_inserter(whole.functions));
     return whole;
   }
 
@@ -88,23 +90,25 @@ class Pieces {
   }
 
   const std::vector<std::string>& texts_;
+  const std::string& rest_;
   const AssembleOptions& options_;
   std::vector<Assembly> objects_;
   std::vector<std::size_t> missing_;
 };
 
-bool can_assemble(const std::vector<std::string>& pieces, const AssembleOptions& options) {
+bool can_assemble(const ptx::Pieces& pieces, const AssembleOptions& options) {
   // nvJitLink prints to the terminal when it does not know the architecture.
-  return pieces.size() > 1 && options.use_cache && jit_link() && nvrtc_knows(options.arch);
+  return pieces.separate.size() > (pieces.rest.empty() ? 1 : 0) && options.use_cache && jit_link() &&
+         nvrtc_knows(options.arch);
 }
 
 }  // namespace
 
-std::optional<Assembly> assemble_new_pieces(const std::vector<std::string>& pieces,
-                                            const AssembleOptions& options, const std::stop_token& stop) {
+std::optional<Assembly> assemble_new_pieces(const ptx::Pieces& pieces, const AssembleOptions& options,
+                                            const std::stop_token& stop) {
   if (!can_assemble(pieces, options)) return std::nullopt;
   Stopwatch stopwatch;
-  Pieces objects{pieces, options};
+  Objects objects{pieces, options};
   if (!objects.is_quicker_than_the_whole() || !objects.assemble_missing(stop)) return std::nullopt;
   Assembly assembly = objects.link(stop);
   if (!assembly) return std::nullopt;
@@ -113,9 +117,8 @@ std::optional<Assembly> assemble_new_pieces(const std::vector<std::string>& piec
   return assembly;
 }
 
-void prepare_pieces(const std::vector<std::string>& pieces, const AssembleOptions& options,
-                    const std::stop_token& stop) {
-  if (can_assemble(pieces, options)) Pieces{pieces, options}.assemble_missing(stop);
+void prepare_pieces(const ptx::Pieces& pieces, const AssembleOptions& options, const std::stop_token& stop) {
+  if (can_assemble(pieces, options)) Objects{pieces, options}.assemble_missing(stop);
 }
 
 }  // namespace cuglow::compiler

@@ -12,6 +12,8 @@ constexpr double usable_share_of_budget = 0.8;
 constexpr double unnoticed_share_of_budget = 0.05;
 /// A draft that is no slower than this counts as running at full speed, whatever the budget.
 constexpr double full_speed_slowdown = 1.25;
+/// Unoptimised code keeps its variables in memory, and the guard checks many of those accesses.
+constexpr double unoptimised_slowdown = 16, guarded_unoptimised_slowdown = 32;
 /// For each edit. One frame's time is less certain than the quickest of three builds', so it fades sooner.
 constexpr double fading = 0.98, slowdown_fading = 0.95;
 
@@ -27,8 +29,10 @@ void DraftPolicy::Recent::fade() {
   has_faded_ = true;
 }
 
-DraftPolicy::DraftPolicy(Milliseconds frame_budget, bool has_spare_cores)
-    : frame_budget_(frame_budget), has_spare_cores_(has_spare_cores) {}
+DraftPolicy::DraftPolicy(Milliseconds frame_budget, bool has_spare_cores, bool is_guarded)
+    : frame_budget_(frame_budget),
+      has_spare_cores_(has_spare_cores),
+      speeds_{{{1}, {1}, {is_guarded ? guarded_unoptimised_slowdown : unoptimised_slowdown}, {1}}} {}
 
 std::vector<Tier> DraftPolicy::plan() const {
   const std::scoped_lock lock{mutex_};

@@ -14,7 +14,7 @@ namespace cuglow::detail {
 class DraftPolicy {
  public:
   /// With spare cores the builds of an edit run side by side. Without, each draft delays the optimised build.
-  DraftPolicy(Milliseconds frame_budget, bool has_spare_cores);
+  DraftPolicy(Milliseconds frame_budget, bool has_spare_cores, bool is_guarded = false);
 
   [[nodiscard]] bool has_spare_cores() const noexcept { return has_spare_cores_; }
   /// The worst first. It never has Tier::full, which every edit gets.
@@ -74,7 +74,7 @@ class DraftPolicy {
   /// What the optimised build takes, or would take.
   Recent frame_times_;
   /// By DraftKind.
-  std::array<Speed, 4> speeds_{{{1}, {1}, {16}, {1}}};
+  std::array<Speed, 4> speeds_;
 };
 
 constexpr DraftKind draft_kind_of(Tier tier) {

@@ -252,7 +252,7 @@ Pipeline::Pipeline(const ContextRef& context, const LiveOptions& options)
       backend_(context, options),
       type_finder_(options.changed_layout),
       draft_policy_(checked_frame_budget(options.frame_budget),
-                    compiler::usable_cores() >= cores_for_all_tiers) {}
+                    compiler::usable_cores() >= cores_for_all_tiers, options.guard.has_value()) {}
 
 std::optional<Result> Pipeline::as_number_edit(const Job& job) noexcept try {
   if (!draft_policy_.allows_number_drafts()) return std::nullopt;

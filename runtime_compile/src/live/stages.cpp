@@ -36,7 +36,7 @@ bool has_pieces(const RewrittenPtx& ptx, Tier tier) {
   return tier == Tier::unoptimised || (tier == Tier::light && ptx.plain.kernels().size() > 1);
 }
 
-std::vector<std::string> pieces_of(const RewrittenPtx& ptx) {
+ptx::Pieces pieces_of(const RewrittenPtx& ptx) {
   return ptx.text == ptx.plain.text() ? ptx::split(ptx.plain) : ptx::split(ptx::parse(ptx.text));
 }
 

@@ -6,6 +6,7 @@ cuglow_add_test_suite(live ON_GPU
     layout_test.cpp
     mixed_test.cpp
     numbers_test.cpp
+    pieces_test.cpp
     placement_test.cpp
     reload_test.cpp
     saves_test.cpp

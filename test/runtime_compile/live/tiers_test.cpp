@@ -1,12 +1,8 @@
 // Which drafts an edit gets, and that they compute what the optimised build does.
-#include <cuglow/ptx/link.hpp>
-
 #include <atomic>
 #include <limits>
 #include <numeric>
 
-#include "compiler/piecewise.hpp"
-#include "live/stages.hpp"
 #include "stamp.hpp"
 
 using namespace cuglow;
@@ -157,6 +153,7 @@ TEST_CASE_METHOD(StampFixture, "a draft that had a head start has the same lines
 TEST_CASE_METHOD(StampFixture,
                  "a draft that is linked from cached pieces computes what the optimised build does") {
   SKIP_UNLESS(compiler_info().supports_drafts, "this NVRTC makes no drafts");
+  SKIP_UNLESS(on_real_driver(), "it needs a GPU to run machine code");
   const auto guard = GENERATE(std::optional<GuardOptions>{}, std::optional{GuardOptions{}});
   const AssumedCores cores{2};
   LiveProgram program{host.gpu, Source::memory("linked.cu", much_to_link("+ id")), {.guard = guard}};
@@ -165,16 +162,6 @@ TEST_CASE_METHOD(StampFixture,
   program.warm_up();
 
   const Source edited = Source::memory("linked.cu", much_to_link(guard ? "- id" : "* id"));
-  const std::string arch = fmt::format("sm_{}", host.gpu.device().compute_capability());
-  const Compilation draft =
-      Compiler{}.compile(edited, {.arch = arch, .line_info = guard.has_value()}, Optimization::draft);
-  const detail::RewrittenPtx ptx =
-      detail::rewrite_ptx(detail::read_ptx(draft.ptx), {guard}, compiler::Tier::unoptimised);
-  const AssembleOptions options{
-      .arch = arch, .optimization = Optimization::draft, .max_registers = detail::draft_registers};
-  REQUIRE(compiler::assemble_new_pieces(ptx::split(ptx::parse(ptx.text)), options, {}));
-  SKIP_UNLESS(on_real_driver(), "running it needs a GPU");
-
   const DeviceBuffer<int> out{host.gpu, 128};
   std::vector<std::vector<int>> results;
   program.set_source(edited);

@@ -48,10 +48,19 @@ bool is_system_call(std::string_view symbol);
 /// linear in the text. There must be at least one module. Any thread may call it.
 LinkedModule link(std::span<const Module> modules);
 
-/// The reverse of link(): relocatable modules that each define a few of the functions, or all the variables.
-/// A piece's text changes only when its own code does, or what that code names, so pieces can be assembled
-/// one by one and cached. They have no line information. The result is empty for a module that cannot be
-/// split, such as one with debug information or aliases. Time and memory are linear in the text. Any thread.
-std::vector<std::string> split(const Module& module);
+/// Relocatable modules that together are one whole module. They have no line information.
+struct Pieces {
+  /// Each defines a few of the functions, or all the variables. Its text changes only when its own code does,
+  /// or what that code names, so it can be assembled by itself and cached.
+  std::vector<std::string> separate;
+  /// Whatever touches shared or constant memory, or empty. It must be assembled in the final link, because
+  /// nvJitLink gives such variables wrong addresses in an object that it has made and then links again.
+  std::string rest;
+};
+
+/// The reverse of link(). The result is empty for a module that cannot be split, such as one with debug
+/// information, aliases, or shared memory that a device function names. Time and memory are linear in the
+/// text. Any thread.
+Pieces split(const Module& module);
 
 }  // namespace cuglow::ptx

@@ -121,7 +121,7 @@ NvrtcOutput link_with(const JitLinkEntryPoints& api, const NvrtcCall& call) {
 
   NvrtcOutput output;
   std::size_t size = 0;
-  if (status == success && call.objects.empty())
+  if (status == success && !call.text.empty())
     status =
         api.add_data(link, JitLinkEntryPoints::input_ptx, call.text.c_str(), call.text.size() + 1, "PTX");
   for (const std::string& object : call.objects) {

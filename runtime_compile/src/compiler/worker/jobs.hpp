@@ -13,7 +13,7 @@ namespace cuglow::compiler {
 
 enum class Tool {
   nvrtc,
-  /// Takes the call's text as PTX, or else its objects, with the call's options, and gives a cubin and a log.
+  /// Takes the call's text as PTX, and its objects, with the call's options, and gives a cubin and a log.
   jit_link,
 };
 
