@@ -184,6 +184,13 @@ TEST_CASE_METHOD(Verdicts, "a draft that is out of time is a fault only if no ot
   SECTION("a broken save overtakes it") {
     subject.program.set_source(Source::memory("specimen.cu", "broken"));
     CHECK(next_news(subject.program).outcome == Reload::Outcome::failed);
+    subject.release();
+    CHECK(next_swap(subject.program).replaces_draft);
+    CHECK(next_news(subject.program).outcome == Reload::Outcome::interrupted);
+  }
+  SECTION("the optimised build fails") {
+    subject.release_and_fail();
+    CHECK(next_news(subject.program).outcome == Reload::Outcome::failed);
     CHECK_CONTAINS(to_string(next_news(subject.program)), "time budget of 100 ms");
   }
 }

@@ -84,7 +84,7 @@ LiveOptions Subject::options(const Specimen& first, Optimization optimization, G
   }
   live.check = [this](const ptx::Module&) {
     if (++builds_ == 2) is_holding_.wait(true);
-    return std::vector<Diagnostic>{};
+    return is_failing_ ? std::vector<Diagnostic>{{.message = "refused"}} : std::vector<Diagnostic>{};
   };
   return live;
 }

@@ -36,6 +36,11 @@ class Subject {
   ~Subject() { release(); }
 
   void release();
+  /// The build that was held back fails, and so does each later one.
+  void release_and_fail() {
+    is_failing_ = true;
+    release();
+  }
   /// Waits for the swap.
   void load(const Specimen& specimen);
 
@@ -53,6 +58,7 @@ class Subject {
   std::optional<AssumedCores> few_cores_;
   std::atomic<int> builds_ = 0;
   std::atomic<bool> is_holding_ = false;
+  std::atomic<bool> is_failing_ = false;
 
  public:
   LiveProgram program;
