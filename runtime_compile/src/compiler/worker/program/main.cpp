@@ -37,7 +37,11 @@ Channel close_all_but(int control) {
 /// A process group of its own keeps Ctrl+C from a compile whose host handles it and carries on.
 void leave_the_hosts_signals() {
   setpgid(0, 0);
-  for (int number = 1; number < NSIG; ++number) std::signal(number, SIG_DFL);
+  for (int number = 1; number < NSIG; ++number) {
+    // Ignoring a signal discards one that came while this process was still in the host's group.
+    std::signal(number, SIG_IGN);
+    std::signal(number, SIG_DFL);
+  }
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
