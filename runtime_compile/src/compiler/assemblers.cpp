@@ -9,14 +9,13 @@
 #include "nvrtc_call.hpp"
 #include "options.hpp"
 #include "text.hpp"
+#include "tier.hpp"
 #include "toolkit.hpp"
 #include "worker/dispatch.hpp"
 
 namespace cuglow::compiler {
 namespace {
 
-/// Unoptimised code is greedy for registers. With this many, a block of 1,024 threads still launches.
-constexpr int draft_registers = 64;
 constexpr unsigned max_draft_threads = 4;
 /// Less PTX than this is assembled in the time that it takes to start threads.
 constexpr std::size_t least_shared_bytes = 16'000;

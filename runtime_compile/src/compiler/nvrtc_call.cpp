@@ -6,6 +6,7 @@
 
 #include "brief_log.hpp"
 #include "byte_ff.hpp"
+#include "source/token.hpp"
 #include "toolkit.hpp"
 #include "worker/dispatch.hpp"
 #include "worker/pool.hpp"
@@ -26,13 +27,9 @@ std::string with_octal_quotes(std::string ptx) {
 /// Takes the text after `head_size` out of the call, and returns it with its lines numbered as they were.
 std::string take_rest(NvrtcCall& call, std::size_t head_size) {
   const std::string_view head = std::string_view{call.text}.substr(0, head_size);
-  std::string name;
-  for (const char letter : call.name) {
-    if (letter == '\\' || letter == '"') name += '\\';
-    name += letter;
-  }
-  std::string rest = fmt::format("#line {} \"{}\"\n", std::ranges::count(head, '\n') + 1, name) +
-                     call.text.substr(head_size);
+  std::string rest =
+      fmt::format("#line {} {}\n", std::ranges::count(head, '\n') + 1, source::quoted_file_name(call.name)) +
+      call.text.substr(head_size);
   call.text.resize(head_size);
   return rest;
 }

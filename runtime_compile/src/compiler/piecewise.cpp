@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <atomic>
-#include <future>
 
 #include "assemblers.hpp"
 #include "cache.hpp"
+#include "in_parallel.hpp"
 #include "logs.hpp"
 #include "stopwatch.hpp"
 #include "toolkit.hpp"
@@ -43,20 +43,12 @@ class Objects {
 
   /// False if one fails.
   bool assemble_missing(const std::stop_token& stop) {
-    std::atomic<std::size_t> next = 0;
     std::atomic<bool> has_failed = false;
-    const auto work = [&] {
-      for (std::size_t turn = next++; turn < missing_.size() && !has_failed; turn = next++) {
-        if (!assemble_one(missing_[turn], stop)) has_failed = true;
-      }
-    };
     // Half of the cores are left to the host.
-    const std::size_t threads =
-        std::min<std::size_t>({missing_.size(), usable_cores() / 2, max_parallel_pieces});
-    std::vector<std::future<void>> others;
-    while (others.size() + 1 < threads) others.push_back(std::async(std::launch::async, work));
-    work();
-    for (std::future<void>& other : others) other.get();
+    for_each_in_parallel(missing_.size(), std::min(usable_cores() / 2, max_parallel_pieces),
+                         [&](std::size_t turn) {
+                           if (!has_failed && !assemble_one(missing_[turn], stop)) has_failed = true;
+                         });
     return !has_failed;
   }
 

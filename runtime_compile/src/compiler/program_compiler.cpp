@@ -1,7 +1,6 @@
 #include "program_compiler.hpp"
 
-#include <future>
-
+#include "in_parallel.hpp"
 #include "linking.hpp"
 #include "ptx_symbols.hpp"
 #include "source/symbols.hpp"
@@ -121,16 +120,7 @@ std::vector<ProgramCompiler::Part> ProgramCompiler::compile_parts(const Source& 
     }
   }
 
-  // Each thread takes the next file that is left, so that only a few compile at once.
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t index = next++; index < parts.size(); index = next++) parts[index].compile();
-  };
-  std::vector<std::future<void>> others;
-  while (others.size() + 1 < std::min(parts.size(), max_parallel_files))
-    others.push_back(std::async(std::launch::async, work));
-  work();
-  for (std::future<void>& other : others) other.get();
+  for_each_in_parallel(parts.size(), max_parallel_files, [&](std::size_t index) { parts[index].compile(); });
   return parts;
 }
 

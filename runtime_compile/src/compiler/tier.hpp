@@ -16,6 +16,10 @@ enum class Tier : std::uint8_t {
   full,
 };
 
+/// Unoptimised code is greedy for registers. With no more than this a block of any size fits, so a draft
+/// takes every launch that its successor does.
+inline constexpr int draft_registers = 64;
+
 constexpr Tier tier_of(Optimization optimization) {
   return optimization == Optimization::draft ? Tier::unoptimised : Tier::full;
 }

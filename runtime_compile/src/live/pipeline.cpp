@@ -225,7 +225,7 @@ class Pipeline::Run {
 
   /// The next save often comes before this one's optimised build.
   void warm_up_for_next_save() noexcept try {
-    if (before_ && pipeline_.watches_) pipeline_.warm_up_compiler(job_, snapshot_);
+    if (before_ && pipeline_.watches_) pipeline_.warm_up_compiler(job_);
   } catch (const std::exception&) {
     return;  // The next build meets the same failure, and reports it.
   }
@@ -294,7 +294,7 @@ std::shared_ptr<const OptimisedBuild> Pipeline::run(const Job& job, const Listen
 
 void Pipeline::warm_up(const Job& job, const OptimisedBuild* optimised) noexcept try {
   const Source& source = job.snapshot;
-  warm_up_compiler(job, source);
+  warm_up_compiler(job);
   type_finder_.warm_up(source, job.recipe.options, job.stop);
   if (!optimised || !job.recipe.options.use_cache) return;
   for (const Tier tier : planned_drafts(source)) {
@@ -303,7 +303,7 @@ void Pipeline::warm_up(const Job& job, const OptimisedBuild* optimised) noexcept
       continue;
     Compiled draft = compiler_.compile(source, job.recipe.options, tier, Effort::compile, job.stop);
     // That compile may have used up the compiler's head start.
-    if (!draft.from_cache) warm_up_compiler(job, source);
+    if (!draft.from_cache) warm_up_compiler(job);
     if (!draft) return;
     ptx::Module module = read_ptx(std::move(draft.ptx));
     if (tier == Tier::light) module = with_registers_of(optimised->resources, std::move(module));
@@ -326,10 +326,10 @@ std::vector<Tier> Pipeline::planned_drafts(const Source& source) const {
                                                                                  : std::vector<Tier>{};
 }
 
-void Pipeline::warm_up_compiler(const Job& job, const Source& source) {
-  const std::vector<Tier> drafts = planned_drafts(source);
-  compiler_.compile(source, job.recipe.options, drafts.empty() ? Tier::full : drafts.front(), Effort::warm_up,
-                    job.stop);
+void Pipeline::warm_up_compiler(const Job& job) {
+  const std::vector<Tier> drafts = planned_drafts(job.snapshot);
+  compiler_.compile(job.snapshot, job.recipe.options, drafts.empty() ? Tier::full : drafts.front(),
+                    Effort::warm_up, job.stop);
 }
 
 std::shared_ptr<const OptimisedBuild> Pipeline::last_optimised() {

@@ -42,7 +42,7 @@ class Pipeline {
   class Run;
 
   [[nodiscard]] std::vector<Tier> planned_drafts(const Source& source) const;
-  void warm_up_compiler(const Job& job, const Source& source);
+  void warm_up_compiler(const Job& job);
   [[nodiscard]] std::shared_ptr<const OptimisedBuild> last_optimised();
 
   bool makes_drafts_;

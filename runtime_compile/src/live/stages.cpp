@@ -31,9 +31,11 @@ AssembleOptions assemble_options(const RewrittenPtx& ptx, const Recipe& recipe,
           .draft_level = tier == Tier::light ? 1 : 0};
 }
 
-/// A light draft has inlined its functions, so its pieces are its kernels.
-bool has_pieces(const RewrittenPtx& ptx, Tier tier) {
-  return tier == Tier::unoptimised || (tier == Tier::light && ptx.plain.kernels().size() > 1);
+/// Pieces are of use only in the cache. A light draft has inlined its functions, so its pieces are its
+/// kernels.
+bool has_pieces(const RewrittenPtx& ptx, const Recipe& recipe, Tier tier) {
+  return recipe.options.use_cache &&
+         (tier == Tier::unoptimised || (tier == Tier::light && ptx.plain.kernels().size() > 1));
 }
 
 ptx::Pieces pieces_of(const RewrittenPtx& ptx) {
@@ -85,14 +87,15 @@ Assembly assemble_ptx(const RewrittenPtx& ptx, const Recipe& recipe, const std::
     return unchanged;
   }
   const AssembleOptions options = assemble_options(ptx, recipe, device_arch, tier);
-  std::optional<Assembly> piecewise =
-      has_pieces(ptx, tier) ? compiler::assemble_new_pieces(pieces_of(ptx), options, stop) : std::nullopt;
+  std::optional<Assembly> piecewise = has_pieces(ptx, recipe, tier)
+                                          ? compiler::assemble_new_pieces(pieces_of(ptx), options, stop)
+                                          : std::nullopt;
   return piecewise ? std::move(*piecewise) : assemble(ptx.text, options, stop);
 }
 
 void prepare_to_assemble(const RewrittenPtx& ptx, const Recipe& recipe, const std::string& device_arch,
                          Tier tier, const std::stop_token& stop) {
-  if (has_pieces(ptx, tier))
+  if (has_pieces(ptx, recipe, tier))
     compiler::prepare_pieces(pieces_of(ptx), assemble_options(ptx, recipe, device_arch, tier), stop);
 }
 

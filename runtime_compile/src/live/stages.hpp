@@ -16,6 +16,7 @@
 
 namespace cuglow::detail {
 
+using compiler::draft_registers;
 using compiler::Tier;
 
 /// What to build.
@@ -49,10 +50,6 @@ struct RewrittenPtx {
 };
 
 RewrittenPtx rewrite_ptx(ptx::Module module, const Rewrites& rewrites, Tier tier);
-
-/// With no more registers than this, a block of any size fits, so a draft takes every launch that its
-/// successor does.
-inline constexpr int draft_registers = 64;
 
 /// Lets each kernel that has more than draft_registers in `optimised` have as many in a draft, which spares
 /// it from spilling.

@@ -21,16 +21,6 @@ namespace cuda { namespace std { using ::__cuglow_host_int64_t; using ::__cuglow
 #define uint64_t __cuglow_host_uint64_t
 )";
 
-std::string quoted_file_name(std::string_view name) {
-  std::string quoted = "\"";
-  for (const char letter : name) {
-    const auto byte = static_cast<unsigned char>(letter);
-    quoted += byte < ' ' || byte > '~' || letter == '"' || letter == '\\' ? fmt::format("\\{:03o}", byte)
-                                                                          : std::string{letter};
-  }
-  return quoted + '"';
-}
-
 bool is_bracket_or_separator(char letter) {
   return std::string_view{"()[]{},;"}.find(letter) != std::string_view::npos;
 }

@@ -1,5 +1,7 @@
 #include "source/token.hpp"
 
+#include <fmt/core.h>
+
 #include "compiler/text.hpp"
 
 namespace cuglow::source {
@@ -21,6 +23,16 @@ std::string spell(TokenSpan tokens) {
     text += token.text;
   }
   return text;
+}
+
+std::string quoted_file_name(std::string_view name) {
+  std::string quoted = "\"";
+  for (const char letter : name) {
+    const auto byte = static_cast<unsigned char>(letter);
+    quoted += byte < ' ' || byte > '~' || letter == '"' || letter == '\\' ? fmt::format("\\{:03o}", byte)
+                                                                          : std::string{letter};
+  }
+  return quoted + '"';
 }
 
 bool is_listed(std::string_view word, std::string_view list) {

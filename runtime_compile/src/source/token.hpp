@@ -120,6 +120,9 @@ class Refusal : public std::runtime_error {
 /// The tokens' text, with a space wherever the source had any.
 std::string spell(TokenSpan tokens);
 
+/// As a #line directive gives it.
+std::string quoted_file_name(std::string_view name);
+
 /// Whether `word` is in `list`, whose words each stand between spaces.
 bool is_listed(std::string_view word, std::string_view list);
 
