@@ -15,8 +15,6 @@ foreach(program cuglow cuglow-ptx)
 endforeach()
 if(TARGET cuglow)
   install(TARGETS cuglow-run-engine cuglow-run-preload DESTINATION ${CMAKE_INSTALL_LIBDIR}/cuglow)
-  # The tools have these built in. They are for editors.
-  install(DIRECTORY tools/viewer/device/cuglow TYPE INCLUDE)
 endif()
 if(TARGET cuglow-cpu)
   install(TARGETS cuglow-cpu DESTINATION ${CMAKE_INSTALL_LIBDIR}/cuglow)

@@ -1,5 +1,16 @@
 add_library(cuglow_c SHARED
-  boundary.cpp contexts.cpp kernels.cpp pictures.cpp programs.cpp resources.cpp sized_structs.cpp type_views.cpp unsized_functions.cpp)
+  boundary.cpp
+  compiling.cpp
+  contexts.cpp
+  external.cpp
+  kernels.cpp
+  pictures.cpp
+  programs.cpp
+  resources.cpp
+  scenes.cpp
+  sized_structs.cpp
+  type_views.cpp
+  unsized_functions.cpp)
 add_library(cuglow::c ALIAS cuglow_c)
 target_include_directories(cuglow_c PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime_compile/include>)
 target_compile_definitions(cuglow_c PRIVATE CUGLOW_NO_INLINE_FUNCTIONS CUGLOW_VERSION="${PROJECT_VERSION}")
