@@ -6,6 +6,7 @@
 #include <cstring>
 #include <memory>
 
+#include "calling.hpp"
 #include "support/allocations.hpp"
 #include "support/files.hpp"
 #include "support/gl_images.hpp"
@@ -16,13 +17,6 @@
 using namespace cuglow;
 using namespace cuglow::test;
 
-#define OK(call)                             \
-  do {                                       \
-    const cuglow_status status = call;       \
-    INFO(#call ": " << cuglow_last_error()); \
-    REQUIRE(status == CUGLOW_OK);            \
-  } while (false)
-
 namespace {
 
 constexpr const char* source = R"(
@@ -31,22 +25,8 @@ __device__ int scale = SCALE;
 __global__ void fill(int* values, int count) { if (threadIdx.x < count) values[threadIdx.x] = scale * threadIdx.x + offset; })";
 constexpr std::array<cuglow_parameter, 2> fill_parameters{{{CUGLOW_POINTER, 8}, {CUGLOW_INTEGER, 4}}};
 
-template <class Object>
-using Owner = std::unique_ptr<Object, void (*)(Object*)>;
-
-template <class Object>
-Owner<Object> make(void (*destroy)(Object*), auto create, auto... arguments) {
-  Object* made = nullptr;
-  OK(create(arguments..., &made));
-  return {made, destroy};
-}
-
-struct Scene {
-  Host host;
+struct Scene : CHost {
   tools::HeadlessGl gl;
-  Owner<cuglow_context> context = make(cuglow_context_destroy, cuglow_context_borrow, host.gpu.handle());
-  Owner<cuglow_stream> stream =
-      make(cuglow_stream_destroy, cuglow_stream_borrow, context.get(), host.stream.handle());
   Owner<cuglow_mapping> mapping = make(cuglow_mapping_destroy, cuglow_mapping_create);
   Owner<cuglow_memory> memory = make(cuglow_memory_destroy, cuglow_memory_create, context.get(), 1024U);
   std::uint64_t address = cuglow_memory_address(memory.get());
