@@ -6,8 +6,11 @@ cuglow_add_library(core
   src/driver_error.cpp
   src/driver_library.cpp
   src/error.cpp
+  src/graph.cpp
   src/isolated_memory.cpp
   src/kernel.cpp
+  src/launch_limits.cpp
+  src/launch_mode.cpp
   src/launch_shape.cpp
   src/memory.cpp
   src/module.cpp

@@ -2,6 +2,7 @@ cuglow_add_library(ptx
   src/analysis/diff.cpp
   src/analysis/doubts.cpp
   src/analysis/findings.cpp
+  src/analysis/grid_sync.cpp
   src/analysis/instruction_class.cpp
   src/analysis/library_files.cpp
   src/analysis/occupancy.cpp
@@ -28,6 +29,7 @@ cuglow_add_library(ptx
   src/guard/hazards.cpp
   src/guard/known_instructions.cpp
   src/guard/launch.cpp
+  src/guard/leaving.cpp
   src/guard/lookup.cpp
   src/guard/memory_tests.cpp
   src/guard/placement.cpp

@@ -3,43 +3,18 @@
 #include <fmt/format.h>
 #include <cuglow/error.hpp>
 
-#include <algorithm>
-#include <cstdint>
 #include <vector>
+
+#include "launch_config.hpp"
 
 namespace cuglow {
 namespace {
 
-std::int64_t volume(Dim3 size) { return std::int64_t{size.x} * size.y * size.z; }
-
-std::string text(Dim3 size) { return fmt::format("{}x{}x{}", size.x, size.y, size.z); }
-
-// The driver answers a bare INVALID_VALUE whichever limit the shape exceeds.
-[[noreturn]] void throw_launch_error(CUresult result, const Function& function, const LaunchShape& shape) {
-  const auto refusal = [result](std::string cause, const char* remedy) {
-    return Error{ErrorCode::invalid_argument, "cuLaunchKernel", std::move(cause), remedy,
-                 static_cast<int>(result)};
-  };
-  if (result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES) {
-    const int threads = function.attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
-    if (volume(shape.block) == 0 || volume(shape.block) > threads) {
-      throw refusal(
-          fmt::format("the block is {}, and this kernel takes 1 to {} threads", text(shape.block), threads),
-          "Use another block size; registers and __launch_bounds__ set the limit");
-    }
-    const int shared = function.attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
-    if (std::int64_t{shape.shared_bytes} > shared) {
-      throw refusal(
-          fmt::format("the launch asks for {} bytes of dynamic shared memory, and the kernel allows {}",
-                      shape.shared_bytes, shared),
-          "Ask for less, or raise CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES");
-    }
-    if (std::max(shape.grid.y, shape.grid.z) > 65535) {
-      throw refusal(fmt::format("the grid is {}, and y and z end at 65535", text(shape.grid)),
-                    "Put the long side along x");
-    }
-  }
-  throw_driver_error(result, "cuLaunchKernel");
+/// The driver gives one of these bare results whichever limit a launch exceeds.
+bool may_be_misfit(CUresult result) {
+  return result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ||
+         result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE || result == CUDA_ERROR_INVALID_CLUSTER_SIZE ||
+         result == CUDA_ERROR_NOT_SUPPORTED;
 }
 
 CUresult submit(CUfunction function, CUstream stream, const LaunchShape& shape, Arguments arguments,
@@ -50,16 +25,7 @@ CUresult submit(CUfunction function, CUstream stream, const LaunchShape& shape, 
     return driver().cuLaunchKernel.attempt(function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
                                            shared_bytes, stream, values, nullptr);
   }
-  const CUlaunchConfig config{.gridDimX = grid.x,
-                              .gridDimY = grid.y,
-                              .gridDimZ = grid.z,
-                              .blockDimX = block.x,
-                              .blockDimY = block.y,
-                              .blockDimZ = block.z,
-                              .sharedMemBytes = shared_bytes,
-                              .hStream = stream,
-                              .attrs = const_cast<CUlaunchAttribute*>(attributes.data()),
-                              .numAttrs = static_cast<unsigned>(attributes.size())};
+  const CUlaunchConfig config = detail::launch_config(shape, stream, attributes);
   return driver().cuLaunchKernelEx.attempt(&config, function, values, nullptr);
 }
 
@@ -81,8 +47,12 @@ int Function::resident_blocks(const LaunchShape& shape) const {
   const ContextScope scope{context_};
   int blocks = 0;
   driver().cuOccupancyMaxActiveBlocksPerMultiprocessor(
-      &blocks, handle_, static_cast<int>(volume(shape.block)), shape.shared_bytes);
+      &blocks, handle_, static_cast<int>(shape.block.volume()), shape.shared_bytes);
   return blocks;
+}
+
+int Function::cooperative_blocks(const LaunchShape& shape) const {
+  return resident_blocks(shape) * context_.device().attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
 }
 
 void Function::check_signature(std::span<const ParameterType> signature) const {
@@ -119,7 +89,32 @@ void Function::launch(const StreamRef& stream, const LaunchShape& shape, Argumen
   if (shape.empty()) return;
   const ContextScope scope{context_};
   const CUresult result = submit(handle_, stream.handle(), shape, arguments, attributes);
-  if (result != CUDA_SUCCESS) throw_launch_error(result, *this, shape);
+  if (result == CUDA_SUCCESS) return;
+  if (std::optional<LaunchObstacle> obstacle =
+          may_be_misfit(result) ? obstacle_to(shape, LaunchMode::of(attributes)) : std::nullopt) {
+    throw Error{ErrorCode::invalid_argument, "cuLaunchKernel", std::move(obstacle->cause),
+                std::move(obstacle->remedy), static_cast<int>(result)};
+  }
+  throw_driver_error(result, "cuLaunchKernel");
+}
+
+void Function::set_node(CUgraphExec executable, CUgraphNode node, const LaunchShape& shape,
+                        Arguments arguments) const {
+  static const auto set_parameters = CUGLOW_DRIVER_CALL(cuGraphExecKernelNodeSetParams, 12000);
+  const CUDA_KERNEL_NODE_PARAMS_v2 parameters{.func = handle_,
+                                              .gridDimX = shape.grid.x,
+                                              .gridDimY = shape.grid.y,
+                                              .gridDimZ = shape.grid.z,
+                                              .blockDimX = shape.block.x,
+                                              .blockDimY = shape.block.y,
+                                              .blockDimZ = shape.block.z,
+                                              .sharedMemBytes = shape.shared_bytes,
+                                              .kernelParams = const_cast<void**>(arguments.values.data()),
+                                              .extra = nullptr,
+                                              .kern = nullptr,
+                                              .ctx = nullptr};
+  const ContextScope scope{context_};
+  set_parameters(executable, node, &parameters);
 }
 
 }  // namespace cuglow

@@ -21,7 +21,10 @@ target_link_libraries(cuglow_run_rules PUBLIC cuglow_run_shared)
 add_library(cuglow-run-engine MODULE
   engine/built_in.cpp
   engine/device_heap.cpp
+  engine/executable.cpp
   engine/followed_file.cpp
+  engine/graph_hooks.cpp
+  engine/graph_node.cpp
   engine/hooks.cpp
   engine/launch_hooks.cpp
   engine/lifetime_hooks.cpp

@@ -1,12 +1,20 @@
 #pragma once
 
 #include <cuglow/arguments.hpp>
-#include <cuglow/launch_shape.hpp>
+#include <cuglow/launch_mode.hpp>
 #include <cuglow/stream.hpp>
+
+#include <optional>
+#include <string>
 
 namespace cuglow {
 
-using LaunchAttributes = std::span<const CUlaunchAttribute>;
+/// Why the GPU would refuse a launch.
+struct LaunchObstacle {
+  std::string cause;
+  /// What to do about it, with no full stop at the end.
+  std::string remedy;
+};
 
 /// A view of a kernel whose parameters are not checked. Valid while its module is; any thread may use it.
 class Function {
@@ -18,14 +26,27 @@ class Function {
   void set_attribute(CUfunction_attribute which, int value) const;
   /// How many blocks of this shape one multiprocessor holds at once.
   [[nodiscard]] int resident_blocks(const LaunchShape& shape) const;
+  /// How many the whole GPU holds at once, which is the largest grid that a cooperative launch may have.
+  [[nodiscard]] int cooperative_blocks(const LaunchShape& shape) const;
+  /// What would keep this kernel from being launched so, if anything. It launches nothing.
+  [[nodiscard]] std::optional<LaunchObstacle> obstacle_to(const LaunchShape& shape,
+                                                          const LaunchMode& mode = {}) const;
 
   /// Throws signature_mismatch if the count or a size differs. Drivers before 12.4 cannot tell.
   void check_signature(std::span<const ParameterType> signature) const;
-  /// `attributes` are those of cuLaunchKernelEx, such as a cluster's size or a cooperative launch.
+  /// Throws invalid_argument, with what obstacle_to() finds, if the launch does not fit the kernel or the
+  /// GPU.
   void launch(const StreamRef& stream, const LaunchShape& shape, Arguments arguments,
               LaunchAttributes attributes = {}) const;
+  /// Makes a kernel node of an executable graph launch this kernel from the next replay on. The node keeps
+  /// its attributes. The module must stay loaded for as long as the executable graph refers to it.
+  void set_node(CUgraphExec executable, CUgraphNode node, const LaunchShape& shape,
+                Arguments arguments) const;
 
  private:
+  [[nodiscard]] std::optional<LaunchObstacle> obstacle_to_clusters(const LaunchShape& shape,
+                                                                   const LaunchMode& mode) const;
+
   ContextRef context_;
   CUfunction handle_;
 };
@@ -43,6 +64,11 @@ class Kernel {
   void launch(const StreamRef& stream, const LaunchShape& shape,
               const Argument<Parameters>&... arguments) const {
     function_.launch(stream, shape, PackedArguments<sizeof...(Parameters)>{arguments...});
+  }
+  void launch(const StreamRef& stream, const LaunchShape& shape, const LaunchMode& mode,
+              const Argument<Parameters>&... arguments) const {
+    function_.launch(stream, shape, PackedArguments<sizeof...(Parameters)>{arguments...},
+                     ModeAttributes{mode});
   }
 
  private:

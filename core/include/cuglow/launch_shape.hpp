@@ -10,6 +10,8 @@ struct Dim3 {
   unsigned y = 1;
   unsigned z = 1;
 
+  [[nodiscard]] std::uint64_t volume() const noexcept { return std::uint64_t{x} * y * z; }
+
   friend bool operator==(const Dim3&, const Dim3&) = default;
 };
 

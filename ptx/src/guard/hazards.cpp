@@ -8,6 +8,7 @@
 
 #include "guard/barriers.hpp"
 #include "guard/known_instructions.hpp"
+#include "guard/leaving.hpp"
 #include "guard/writer.hpp"
 
 namespace cuglow::ptx::guarding {
@@ -190,8 +191,8 @@ Hazard hazard_of(const Module& module, const Body& body, std::uint32_t statement
 }
 
 void defuse(Writer& writer, Hazard hazard, std::uint32_t statement) {
-  const std::optional<Call> call =
-      hazard == Hazard::departure ? std::nullopt : as_call(writer.body[statement]);
+  const bool is_end = statement == writer.body.function.body.size();
+  const std::optional<Call> call = is_end ? std::nullopt : as_call(writer.body[statement]);
   Code test;
   switch (hazard) {
     case Hazard::none: return;
@@ -203,6 +204,7 @@ void defuse(Writer& writer, Hazard hazard, std::uint32_t statement) {
     case Hazard::bulk_alignment: return check_bulk_alignment(writer, statement);
     case Hazard::emulated_barrier: return replace_barrier(writer, statement);
     case Hazard::departure: return report_departure(writer, statement);
+    case Hazard::resumption: return writer.insert_before(statement, leave_if_stopped(writer.module));
     case Hazard::barrier_number:
       test("mov.b32 %cg_x, {}; setp.ge.u32 %cg_bad, %cg_x, {};",
            print(writer.body[statement].operands()[barrier_operand(writer.body[statement])]), barrier_count);

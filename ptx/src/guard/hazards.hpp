@@ -23,6 +23,8 @@ enum class Hazard : std::uint8_t {
   emulated_barrier,
   /// It ends a thread that an emulated barrier would otherwise wait for.
   departure,
+  /// It follows a barrier, at which another block of the cluster may have been stopped. See leaving.hpp.
+  resumption,
   /// It makes more memory valid.
   allocation,
 };
@@ -30,7 +32,8 @@ enum class Hazard : std::uint8_t {
 /// It leaves out the hazards of barriers, which barriers.hpp finds.
 Hazard hazard_of(const Module& module, const Body& body, std::uint32_t statement);
 
-/// Checks or replaces the instruction. A departure may also be at the index after the last statement.
+/// Checks or replaces the instruction. A departure or a resumption may also be at the index after the last
+/// statement.
 void defuse(Writer& writer, Hazard hazard, std::uint32_t statement);
 
 /// Where the instructions that pass a call its arguments begin. No branch may come between them and it.

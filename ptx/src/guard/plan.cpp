@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "guard/barriers.hpp"
+#include "guard/leaving.hpp"
 
 namespace cuglow::ptx::guarding {
 namespace {
@@ -79,6 +80,11 @@ ModulePlan::ModulePlan(const Module& of, const GuardSettings& with) : ptx(of), s
   for (const Variable& variable : ptx.variables) note_shared(variable);
   for (const Function* function : graph.functions) functions.emplace_back(ptx, *function, settings.compact);
   add_barrier_hazards(graph, functions);
+  reaches_other_blocks = architecture_number(ptx.target) >= 90 &&
+                         std::ranges::any_of(graph.functions, [](const Function* function) {
+                           return std::ranges::any_of(function->body, reaches_other_block);
+                         });
+  if (reaches_other_blocks) std::ranges::for_each(functions, add_resumptions);
   for (const FunctionPlan& function : functions) survey(function);
   recurses = graph.recursive;
   for (std::size_t index = 0; index < functions.size(); ++index) {
@@ -105,8 +111,10 @@ void ModulePlan::survey(const FunctionPlan& function) {
   has_shared |= function.checks.needs_all_shared;
   for (const Statement& statement : function.body.function.body) {
     has_clusters |= statement.mnemonic() == "mapa";
-    uses_reserved_shared |= statement.mnemonic() == "mov" && statement.operands().size() == 2 &&
-                            statement.operands()[1].text().starts_with("%reserved_smem_offset");
+    const bool is_move = statement.mnemonic() == "mov" && statement.operands().size() == 2;
+    const std::string_view moved = is_move ? statement.operands()[1].text() : "";
+    uses_grid_barrier |= moved == "%envreg1";
+    uses_reserved_shared |= moved.starts_with("%reserved_smem_offset");
     has_shared |= uses_reserved_shared;
     for (const Variable& variable : statement.variables()) note_shared(variable);
   }

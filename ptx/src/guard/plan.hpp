@@ -54,6 +54,9 @@ struct ModulePlan {
   std::uint32_t shared_alignment = 1;
   bool has_loose_locals = false;
   bool has_clusters = false;
+  /// See leaving.hpp for these two.
+  bool uses_grid_barrier = false;
+  bool reaches_other_blocks = false;
   bool allocates = false;
   bool reports_departures = false;
 

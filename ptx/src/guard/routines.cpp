@@ -4,6 +4,7 @@
 
 #include "guard/barriers.hpp"
 #include "guard/layout.hpp"
+#include "guard/leaving.hpp"
 #include "guard/lookup.hpp"
 #include "guard/time_checks.hpp"
 
@@ -19,12 +20,14 @@ std::vector<std::string_view> carried_words(const ModulePlan& plan) {
 }
 
 // Assembling this is most of what the guard adds to a small draft's reload, so it is written to be short.
-Code stop_body() {
+Code stop_body(const ModulePlan& plan) {
   constexpr auto head = static_cast<int>(offsetof(FaultRecord, launch));
   Code code;
   code(".reg .b32 %z, %window;");
-  code("ld.volatile.global.u32 %x, [{}]; setp.ne.u32 %p, %x, 0; @%p exit;", state_variable);
-  code("atom.global.exch.b32 %x, [{}], -1; setp.ne.u32 %p, %x, 0; @%p exit;", state_variable);
+  code("ld.volatile.global.u32 %x, [{}]; setp.ne.u32 %p, %x, 0;", state_variable);
+  code += leave_if(plan, "%p");
+  code("atom.global.exch.b32 %x, [{}], -1; setp.ne.u32 %p, %x, 0;", state_variable);
+  code += leave_if(plan, "%p");
   code("ld.u64 %a, [%cg_launch+{}];", offsetof(LaunchHeader, record));
   code("st.volatile.global.v2.u32 [%a+{}], {{%site, %cg_caller}};", offsetof(FaultRecord, site));
   code("st.volatile.global.v2.u64 [%a+{}], {{%value, %extra}};", offsetof(FaultRecord, value));
@@ -42,7 +45,8 @@ Code stop_body() {
   code("add.u64 %c, %a, %b; @%p st.volatile.global.u32 [%c+{}], %x;", head);
   code("ld.volatile.global.u32 %x, [%c+{}]; mad.wide.u32 %d, %x, 1, %d;", head);
   code("setp.ne.s64 %p, %b, {}; @%p bra $word;", static_cast<int>(sizeof(FaultRecord::seal)) - head);
-  code("st.volatile.global.u64 [%a+{}], %d; exit;", offsetof(FaultRecord, seal));
+  code("st.volatile.global.u64 [%a+{}], %d;", offsetof(FaultRecord, seal));
+  code += leave(plan);
   return code;
 }
 
@@ -189,7 +193,7 @@ Routines routines_for(const ModulePlan& plan) {
                (1 + timer_sets * timer_count) * sizeof(std::uint64_t));
   if (plan.has_shared)
     declarations(".extern .shared .align {} .b8 {}[];", plan.shared_alignment, dynamic_shared_variable);
-  define(stop_routine, ".reg .b32 %site, .reg .b64 %value, .reg .b64 %extra", stop_body());
+  define(stop_routine, ".reg .b32 %site, .reg .b64 %value, .reg .b64 %extra", stop_body(plan));
   if (any(plan.looks_up)) {
     define(lookup_routine,
            ".reg .b32 %site, .reg .b64 %value, .reg .b32 %offset, .reg .b64 %size, .reg .b32 %mask, .reg "
@@ -197,7 +201,7 @@ Routines routines_for(const ModulePlan& plan) {
            lookup_body(plan));
   }
   if (any(plan.timed))
-    add(fmt::format(".func (.reg .b32 %is_late) {}(.reg .b64 %cg_launch)", time_routine), time_body());
+    add(fmt::format(".func (.reg .b32 %is_late) {}(.reg .b64 %cg_launch)", time_routine), time_body(plan));
   if (any(plan.counts_barriers)) {
     declarations(".shared .align 8 .b8 {}[{}];", barriers_variable, barriers_bytes(plan));
     define(barrier_routine, ".reg .b32 %site, .reg .b32 %barrier, .reg .b32 %threads, .reg .b32 %waits",

@@ -6,6 +6,7 @@
 #include <cstddef>
 
 #include "guard/layout.hpp"
+#include "guard/leaving.hpp"
 
 namespace cuglow::ptx::guarding {
 namespace {
@@ -154,9 +155,10 @@ void count_in_laps(Writer& writer, std::uint32_t loop, std::uint32_t branch, int
 
 }  // namespace
 
-Code time_body() {
+Code time_body(const ModulePlan& plan) {
   Code code;
-  code("mov.u64 %a, {}; ld.volatile.global.u32 %x, [%a]; setp.ne.u32 %p, %x, 0; @%p exit;", state_variable);
+  code("mov.u64 %a, {}; ld.volatile.global.u32 %x, [%a]; setp.ne.u32 %p, %x, 0;", state_variable);
+  code += leave_if(plan, "%p");
   code("ld.u32 %x, [%cg_launch+{}]; ld.u32 %y, [%cg_launch+{}];", offsetof(LaunchHeader, serial),
        offsetof(LaunchHeader, budget_ticks));
   code += read_timer(true);

@@ -343,6 +343,9 @@ typedef struct cuglow_news {
   /* That part of the edit takes effect when the host program is rebuilt. */
   bool host_code_changed;
   cuglow_draft_kind draft_kind;
+  /* For each followed graph that must be captured again, why. */
+  const char* const* graphs_to_capture;
+  size_t graph_to_capture_count;
 } cuglow_news;
 
 /* These mirror the types in <cuglow/ptx/reflection.hpp>. */
@@ -476,9 +479,22 @@ typedef struct cuglow_parameter {
   size_t size;
 } cuglow_parameter;
 
+/* A kernel that can reach grid.sync() is refused by default. NOT_COOPERATIVE says that this launch will not.
+ */
+typedef enum cuglow_cooperation {
+  CUGLOW_DEFAULT_COOPERATION,
+  CUGLOW_COOPERATIVE,
+  CUGLOW_NOT_COOPERATIVE
+} cuglow_cooperation;
+
 typedef struct cuglow_launch_shape {
   unsigned grid[3], block[3];
   unsigned shared_bytes;
+  /* These three mirror LaunchMode. */
+  cuglow_cooperation cooperation;
+  /* In blocks. All zeros ask for no clusters, and otherwise a zero counts as 1. */
+  unsigned cluster[3];
+  bool programmatic_dependency;
 } cuglow_launch_shape;
 
 #define CUGLOW_UNKNOWN_EXTENT SIZE_MAX
@@ -491,6 +507,9 @@ bool cuglow_kernel_ready(const cuglow_kernel* kernel);
 /* `which` is a CUfunction_attribute. Asking a kernel that is not ready fails with CUGLOW_NOT_FOUND. */
 cuglow_status cuglow_kernel_attribute(const cuglow_kernel* kernel, int which, int* value);
 cuglow_status cuglow_kernel_set_attribute(const cuglow_kernel* kernel, int which, int value);
+/* The largest grid that a cooperative launch with this block and shared memory may have. */
+cuglow_status cuglow_kernel_cooperative_blocks(const cuglow_kernel* kernel, unsigned block_threads,
+                                               unsigned shared_bytes, int* blocks);
 void cuglow_kernel_destroy(cuglow_kernel* kernel);
 
 /* The smallest grid with a thread for each element, in blocks that suit the number of dimensions. */

@@ -12,6 +12,7 @@
 #include <cuglow/gl_buffer.hpp>
 #include <cuglow/gl_image.hpp>
 #include <cuglow/gl_info.hpp>
+#include <cuglow/graph.hpp>
 #include <cuglow/live_program.hpp>
 #include <cuglow/mapping.hpp>
 #include <cuglow/memory.hpp>

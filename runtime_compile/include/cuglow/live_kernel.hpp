@@ -28,9 +28,18 @@ class LiveFunction {
   void set_attribute(CUfunction_attribute which, int value) const;
 
   /// Returns false, and launches nothing, while the kernel is not ready; poll() says why. The program may
-  /// use a borrowed `stream` again at its next swap, unless LiveProgram::forget is called.
+  /// use a borrowed `stream` again at its next swap, unless LiveProgram::forget is called. A graph that
+  /// captures the launch keeps this build loaded for as long as it lives. Throws invalid_argument for a
+  /// launch that does not fit the kernel or the GPU, such as a plain one of a kernel that syncs its grid.
   bool launch(const StreamRef& stream, const LaunchShape& shape, Arguments arguments,
               LaunchAttributes attributes = {}) const;
+
+  /// For a host that updates its graphs itself instead of through LiveProgram::follow. It makes a node of the
+  /// executable graph launch the running build's kernel, or returns false if that is not ready. `mode` is the
+  /// one that the node has. Hold LiveProgram::keep_build() for as long as the node stays so, and call
+  /// LiveProgram::before_replay before each replay.
+  bool set_node(CUgraphExec executable, CUgraphNode node, const LaunchShape& shape, Arguments arguments,
+                const LaunchMode& mode = {}) const;
 
  private:
   friend class LiveProgram;
@@ -48,6 +57,11 @@ class LiveKernel : public LiveFunction {
   bool launch(const StreamRef& stream, const LaunchShape& shape,
               const Argument<Parameters>&... arguments) const {
     return LiveFunction::launch(stream, shape, PackedArguments<sizeof...(Parameters)>{arguments...});
+  }
+  bool launch(const StreamRef& stream, const LaunchShape& shape, const LaunchMode& mode,
+              const Argument<Parameters>&... arguments) const {
+    return LiveFunction::launch(stream, shape, PackedArguments<sizeof...(Parameters)>{arguments...},
+                                ModeAttributes{mode});
   }
 
  private:

@@ -3,6 +3,7 @@
 #include <cuglow/assembler.hpp>
 #include <cuglow/compiler.hpp>
 #include <cuglow/file_watcher.hpp>
+#include <cuglow/live_graph.hpp>
 #include <cuglow/live_kernel.hpp>
 #include <cuglow/memory.hpp>
 #include <cuglow/ptx/guard.hpp>
@@ -117,6 +118,7 @@ class LiveProgram {
   LiveProgram& operator=(LiveProgram&&) noexcept;
   /// Cancels what is being built, and waits for the program's kernels. It touches no borrowed stream.
   /// Driver 580 waits for those as it unloads the code, but CUDA does not promise to: synchronise them first.
+  /// Code that a graph still holds stays loaded, until some program finds that the graph has gone.
   ~LiveProgram();
 
   /// A kernel by its C++ name: "wave", "fx::blur<float, 3>" or, to pick an overload, "fill(float*, int)".
@@ -143,8 +145,16 @@ class LiveProgram {
   void warm_up();
   /// The running build, or null. Valid until the next poll().
   [[nodiscard]] const BuildInfo* build() const noexcept;
-  /// Keeps the running build loaded, for a graph that captured its launches, until the result or the program
-  /// is destroyed. The guard goes on reporting its faults. Null if no build is running.
+
+  /// Makes a graph that captured this program's launches run each later build, and the running one now. It is
+  /// to be replayed on `stream` alone. Call it outside a capture, once for each program whose kernels the
+  /// graph has. See docs/graphs.md.
+  [[nodiscard]] LiveGraph follow(GraphRef graph, const StreamRef& stream);
+  /// Orders a replay that the host is about to queue on `stream` with the program's swaps and declared
+  /// ranges. A followed graph needs it only if ranges have been declared or withdrawn since poll().
+  void before_replay(const StreamRef& stream);
+  /// Keeps the running build loaded until the result is destroyed, even if the program goes first. Null if no
+  /// build is running. It is for LiveFunction::set_node, as a captured launch keeps its build by itself.
   [[nodiscard]] std::shared_ptr<const void> keep_build() const;
 
   // Each of these starts a build.

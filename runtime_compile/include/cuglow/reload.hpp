@@ -119,6 +119,9 @@ struct Reload {
   /// With `replaces_draft`: how many of the diagnostics, counted from the last, its drafts did not report.
   std::size_t new_diagnostics = 0;
 
+  /// For each LiveGraph that could not follow this change of build, why not. Those now say needs_capture().
+  std::vector<std::string> graphs_to_capture{};
+
   [[nodiscard]] bool swapped() const noexcept { return outcome == Outcome::swapped; }
   [[nodiscard]] bool faulted() const noexcept { return outcome == Outcome::faulted; }
 };

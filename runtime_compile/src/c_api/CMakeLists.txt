@@ -3,6 +3,7 @@ add_library(cuglow_c SHARED
   compiling.cpp
   contexts.cpp
   external.cpp
+  graphs.cpp
   kernels.cpp
   pictures.cpp
   programs.cpp

@@ -1,5 +1,7 @@
 #include <cuglow/error.hpp>
 
+#include <algorithm>
+
 #include "program.hpp"
 #include "sized_structs.hpp"
 
@@ -13,6 +15,26 @@ struct cuglow_kernel {
 CUGLOW_SAME_VALUE(CUGLOW_AGGREGATE, ParameterType::Kind::aggregate);
 CUGLOW_SAME_VALUE(CUGLOW_OPTIONAL, Need::optional);
 static_assert(CUGLOW_UNKNOWN_EXTENT == unknown_extent);
+
+namespace {
+
+const Function& current_function(const cuglow_kernel* kernel, const char* call) {
+  if (const Function* const function = CUGLOW_GIVEN(kernel)->object.current()) return *function;
+  throw Error{ErrorCode::not_found, call, "the kernel is not ready", "Poll the program to learn why"};
+}
+
+Dim3 dim3_of(std::span<const unsigned, 3> sides) { return {sides[0], sides[1], sides[2]}; }
+
+LaunchMode launch_mode_of(const cuglow_launch_shape& shape) {
+  LaunchMode mode{.programmatic_dependency = shape.programmatic_dependency};
+  if (same_value(shape.cooperation, CUGLOW_NOT_COOPERATIVE, "cooperation") != CUGLOW_DEFAULT_COOPERATION)
+    mode.cooperative = shape.cooperation == CUGLOW_COOPERATIVE;
+  if (const auto [x, y, z] = dim3_of(shape.cluster); (x | y | z) != 0)
+    mode.cluster = Dim3{std::max(x, 1U), std::max(y, 1U), std::max(z, 1U)};
+  return mode;
+}
+
+}  // namespace
 
 cuglow_status cuglow_program_kernel(cuglow_program* program, const char* name,
                                     const cuglow_parameter* parameters, size_t count, cuglow_need need,
@@ -32,12 +54,17 @@ bool cuglow_kernel_ready(const cuglow_kernel* kernel) { return kernel && kernel-
 
 cuglow_status cuglow_kernel_attribute(const cuglow_kernel* kernel, int which, int* value) {
   return guarded([&] {
-    const Function* const function = CUGLOW_GIVEN(kernel)->object.current();
-    if (!function) {
-      throw Error{ErrorCode::not_found, "cuglow_kernel_attribute", "the kernel is not ready",
-                  "Poll the program to learn why"};
-    }
-    *CUGLOW_GIVEN(value) = function->attribute(static_cast<CUfunction_attribute>(which));
+    *CUGLOW_GIVEN(value) = current_function(kernel, "cuglow_kernel_attribute")
+                               .attribute(static_cast<CUfunction_attribute>(which));
+  });
+}
+
+cuglow_status cuglow_kernel_cooperative_blocks(const cuglow_kernel* kernel, unsigned block_threads,
+                                               unsigned shared_bytes, int* blocks) {
+  return guarded([&] {
+    if (block_threads == 0) refuse("block_threads", "is 0");
+    *CUGLOW_GIVEN(blocks) = current_function(kernel, "cuglow_kernel_cooperative_blocks")
+                                .cooperative_blocks({.block = {block_threads}, .shared_bytes = shared_bytes});
   });
 }
 
@@ -54,8 +81,10 @@ cuglow_status cuglow_cover_sized(int64_t width, int64_t height, int64_t depth, c
     const LaunchShape fit = depth != 1    ? cover(width, height, depth)
                             : height != 1 ? cover(width, height)
                                           : cover(width);
-    write_sized(CUGLOW_GIVEN(shape), shape_size,
-                {{fit.grid.x, fit.grid.y, fit.grid.z}, {fit.block.x, fit.block.y, fit.block.z}, 0});
+    cuglow_launch_shape whole{};
+    std::ranges::copy(std::array{fit.grid.x, fit.grid.y, fit.grid.z}, whole.grid);
+    std::ranges::copy(std::array{fit.block.x, fit.block.y, fit.block.z}, whole.block);
+    write_sized(CUGLOW_GIVEN(shape), shape_size, whole);
   });
 }
 
@@ -64,12 +93,12 @@ cuglow_status cuglow_launch_sized(const cuglow_kernel* kernel, const cuglow_stre
                                   const void* const* values, const size_t* extents, size_t count,
                                   bool* launched) {
   return guarded([&] {
-    const auto [grid, block, shared_bytes] = read_sized(CUGLOW_GIVEN(shape), shape_size);
+    const cuglow_launch_shape given = read_sized(CUGLOW_GIVEN(shape), shape_size);
     const Arguments arguments{list(values, count, "values"), {extents, extents ? count : 0}};
     for (const void* value : arguments.values) non_null(value, "the address of an argument");
     const bool was_ready = CUGLOW_GIVEN(kernel)->object.launch(
-        CUGLOW_GIVEN(stream)->view,
-        {{grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]}, shared_bytes}, arguments);
+        CUGLOW_GIVEN(stream)->view, {dim3_of(given.grid), dim3_of(given.block), given.shared_bytes},
+        arguments, ModeAttributes{launch_mode_of(given)});
     if (launched) *launched = was_ready;
   });
 }

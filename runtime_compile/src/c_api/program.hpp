@@ -18,6 +18,7 @@ struct News {
   std::vector<cuglow_diagnostic> diagnostics;
   std::vector<cuglow_variable_fate> variables;
   std::vector<const char*> rolled_back_ranges;
+  std::vector<const char*> graphs_to_capture;
   std::vector<cuglow_layout_change> layout_changes;
   cuglow_news view{};
 };

@@ -102,6 +102,7 @@ News::News(Reload reported)
         {each.name.c_str(), each.reason == VariableFate::Reason::kept, to_string(each.reason)});
   }
   for (const std::string& name : reload.rolled_back_ranges) rolled_back_ranges.push_back(name.c_str());
+  for (const std::string& reason : reload.graphs_to_capture) graphs_to_capture.push_back(reason.c_str());
   for (const LayoutChange& each : reload.layout_changes)
     layout_changes.push_back({each.owner.c_str(), each.path.c_str(), each.what.c_str()});
   view = {.text = text.c_str(),
@@ -124,7 +125,9 @@ News::News(Reload reported)
           .layout_changes = layout_changes.data(),
           .layout_change_count = layout_changes.size(),
           .host_code_changed = reload.host_code_changed,
-          .draft_kind = static_cast<cuglow_draft_kind>(reload.draft)};
+          .draft_kind = static_cast<cuglow_draft_kind>(reload.draft),
+          .graphs_to_capture = graphs_to_capture.data(),
+          .graph_to_capture_count = graphs_to_capture.size()};
 }
 
 Build::Build(const BuildInfo& info) : ptx(ptx::print(info.ptx)), types(info.types) {

@@ -3,14 +3,19 @@ target_sources(cuglow_runtime_compile PRIVATE
   binding.cpp
   build.cpp
   builder.cpp
+  captures.cpp
   draft_policy.cpp
   earlier_builds.cpp
   fault_diagnostic.cpp
   file_watcher.cpp
   folder_events.cpp
+  followed_graph.cpp
   frame_timer.cpp
   host_state.cpp
+  kept_code.cpp
+  launching.cpp
   layout_check.cpp
+  live_graph.cpp
   live_kernel.cpp
   live_program.cpp
   mixed_version.cpp

@@ -4,6 +4,7 @@
 #include <cuglow/error.hpp>
 #include <cuglow/ptx/demangle.hpp>
 
+#include <algorithm>
 #include <optional>
 
 #include "live/names.hpp"
@@ -54,7 +55,7 @@ Objection compare(const ptx::Function& kernel, std::span<const ParameterType> si
   return std::nullopt;
 }
 
-Objection prepare(const Function& function, const Binding& binding) {
+Objection set_attributes(const Function& function, const Binding& binding) {
   for (const auto& [which, value] : binding.attributes) {
     try {
       function.set_attribute(which, value);
@@ -64,8 +65,12 @@ Objection prepare(const Function& function, const Binding& binding) {
                          static_cast<int>(which));
     }
   }
-  if (binding.need == Need::optional) return std::nullopt;
+  return std::nullopt;
+}
 
+Objection check_last_launch(const LoadedKernel& kernel, const Binding& binding) {
+  if (binding.need == Need::optional || !binding.last_mode) return std::nullopt;
+  const Function& function = kernel.function;
   const auto& [grid, block, shared_bytes] = binding.last_shape;
   const std::int64_t threads = std::int64_t{block.x} * block.y * block.z;
   if (const int most = function.attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK); threads > most) {
@@ -77,7 +82,9 @@ Objection prepare(const Function& function, const Binding& binding) {
     return fmt::format("leaves {} bytes of dynamic shared memory, but the host asks for {}", most,
                        shared_bytes);
   }
-  return std::nullopt;
+  const std::optional<LaunchObstacle> obstacle = obstacle_to(kernel, binding.last_shape, *binding.last_mode);
+  if (!obstacle) return std::nullopt;
+  return fmt::format("cannot take the host's launch: {}. {}", obstacle->cause, obstacle->remedy);
 }
 
 std::string list(const std::vector<const LoadedKernel*>& kernels) {
@@ -95,6 +102,19 @@ std::string why_missing(const Build& build) {
 }
 
 }  // namespace
+
+std::optional<LaunchObstacle> obstacle_to_grid_sync(const LoadedKernel& kernel, const LaunchMode& mode) {
+  if (!kernel.syncs_grid || mode.cooperative.has_value()) return std::nullopt;
+  return {{fmt::format("'{}' calls grid.sync(), which traps unless the launch is cooperative",
+                       ptx::without_signature(kernel.source_name)),
+           "Launch it with the mode {.cooperative = true}, in a grid of at most cooperative_blocks()"}};
+}
+
+std::optional<LaunchObstacle> obstacle_to(const LoadedKernel& kernel, const LaunchShape& shape,
+                                          const LaunchMode& mode) {
+  std::optional<LaunchObstacle> obstacle = obstacle_to_grid_sync(kernel, mode);
+  return obstacle ? obstacle : kernel.function.obstacle_to(shape, mode);
+}
 
 Diagnostic locate(const Build& build, const LoadedKernel* kernel, std::string message) {
   Diagnostic diagnostic{.message = std::move(message)};
@@ -135,9 +155,18 @@ std::variant<const LoadedKernel*, Diagnostic> Binding::resolve(const Build& buil
   std::erase_if(found, [&](const LoadedKernel* each) { return compare(*each->ptx, signature).has_value(); });
   if (found.empty()) return refuse(first, compare(*first->ptx, signature).value_or(""));
   if (found.size() > 1) return refuse(first, "is ambiguous, so name one of these in full: " + list(found));
-  if (const Objection objection = prepare(found.front()->function, *this))
-    return refuse(found.front(), *objection);
+  Objection objection = set_attributes(found.front()->function, *this);
+  if (!objection) objection = check_last_launch(*found.front(), *this);
+  if (objection) return refuse(found.front(), *objection);
   return found.front();
+}
+
+bool Binding::cannot_cooperate_in(const Build& build) const {
+  if (!last_mode || last_mode->cooperative != true) return false;
+  return std::ranges::any_of(namesakes(build), [&](const LoadedKernel* each) {
+    return !compare(*each->ptx, signature) && !set_attributes(each->function, *this) &&
+           each->function.obstacle_to(last_shape, *last_mode);
+  });
 }
 
 }  // namespace cuglow::detail

@@ -1,5 +1,10 @@
 #include "live/build.hpp"
 
+#include <cuglow/ptx/grid_sync.hpp>
+
+#include <algorithm>
+
+#include "live/kept_code.hpp"
 #include "live/names.hpp"
 
 namespace cuglow::detail {
@@ -15,10 +20,12 @@ Build::Build(const ContextRef& context, Origin from, BuildInfo parts, const Asse
       device_watch(module, guard_budget),
       unused(context) {
   info.inputs = origin.inputs;
+  const std::vector<const ptx::Function*> syncing = ptx::kernels_that_sync_grid(info.ptx);
   // The driver loads a kernel's code when it is first asked for, which must not be on the host's thread.
   for (const ptx::Function* kernel : info.ptx.kernels()) {
     kernels.push_back({kernel, source_name(kernel->name), module.function(std::string{kernel->name}),
-                       info.types ? info.types->parameters_of(kernel->name) : nullptr});
+                       info.types ? info.types->parameters_of(kernel->name) : nullptr,
+                       std::ranges::find(syncing, kernel) != syncing.end()});
   }
   if (!guarded) return;
   std::vector<Function> functions;
@@ -26,6 +33,10 @@ Build::Build(const ContextRef& context, Origin from, BuildInfo parts, const Asse
   for (const LoadedKernel& kernel : kernels) functions.push_back(kernel.function);
   info.unchecked = std::move(guarded->unchecked);
   guard = std::make_unique<LoadedGuard>(context, std::move(*guarded), functions, info.resources);
+}
+
+Build::~Build() {
+  if (is_kept()) keep_loaded({keepers, std::move(rules), std::move(guard), std::move(module)});
 }
 
 }  // namespace cuglow::detail

@@ -29,6 +29,7 @@ struct LoadedKernel {
   Function function;
   /// Null when their C++ types are unknown.
   const std::vector<ptx::Member>* parameters = nullptr;
+  bool syncs_grid = false;
 };
 
 /// What a build was compiled from.
@@ -51,6 +52,9 @@ struct Build {
   Build(const ContextRef& context, Origin from, BuildInfo parts, const Assembly& assembly,
         std::map<std::string, std::string> lowered, std::optional<ptx::GuardedModule> guarded,
         std::chrono::nanoseconds guard_budget);
+  Build(const Build&) = delete;
+  Build& operator=(const Build&) = delete;
+  ~Build();
 
   Origin origin;
   BuildInfo info;
@@ -73,8 +77,10 @@ struct Build {
   SavedRanges saved_ranges;
   /// Recorded after the last work that uses the module.
   Event unused;
-  /// LiveProgram::keep_build hands out copies, and the module stays loaded while there are any.
+  /// Each graph that refers to the module has a copy, and the module stays loaded while there are any.
   std::shared_ptr<const void> keepers = std::make_shared<char>();
+  /// Set once it is kept, because a guarded launch in a graph points at memory that the rules own.
+  std::shared_ptr<const LaunchRules> rules;
 
   [[nodiscard]] bool is_kept() const noexcept { return keepers.use_count() > 1; }
   /// Whether a fault in its kernels would be reported, by the guard or by the device.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "live/kept_code.hpp"
 #include "live/optional_instances.hpp"
 #include "live/relaxed_capture.hpp"
 
@@ -59,6 +60,7 @@ Builder::~Builder() {
     inputs_replaced_.request_stop();
   }
   threads_.clear();
+  unload_released_code();
 }
 
 void Builder::amend(const std::function<void(Recipe&)>& change) {
@@ -266,6 +268,7 @@ void Builder::unload_oldest(std::unique_lock<std::mutex>& lock) {
   retired_.pop_front();
   lock.unlock();
   if (!still_in_use(*build)) build.reset();
+  unload_released_code();
   lock.lock();
   retire_locked(std::move(build));
 }

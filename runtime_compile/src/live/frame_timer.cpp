@@ -1,11 +1,11 @@
 #include "live/frame_timer.hpp"
 
 #include <cuglow/error.hpp>
+#include <cuglow/graph.hpp>
 
 #include <algorithm>
 
 #include "live/relaxed_capture.hpp"
-#include "live/stream_order.hpp"
 
 namespace cuglow::detail {
 namespace {

@@ -9,7 +9,7 @@ DeviceSpan<std::byte> Program::variable(const StreamRef& stream, std::string_vie
                                         const VariableAccess& how) {
   const LoadedVariable* const found = contracts_.access(started(), name, how);
   if (!found) return {};
-  order_.use(stream);
+  note_variable_use(stream, name, *found);
   if (rollback_ && how.kind == VariableAccess::Kind::expose) rollback_->note(name, HostWrite::unseen);
   return found->memory;
 }
@@ -28,7 +28,7 @@ void Program::reset(const StreamRef& stream, std::string_view name) {
   const LoadedVariable* const found =
       contracts_.access(started(), name, {VariableAccess::Kind::write, {ParameterType::Kind::aggregate, 0}});
   if (!found) return;
-  order_.use(stream);
+  note_variable_use(stream, name, *found);
   found->reset(stream);
   if (rollback_) rollback_->note(name, HostWrite::initialiser);
 }
@@ -36,7 +36,10 @@ void Program::reset(const StreamRef& stream, std::string_view name) {
 void Program::reset_all(const StreamRef& stream) {
   if (!started()) return;
   order_.use(stream);
-  for (const auto& entry : running_->variables) entry.second.reset(stream);
+  for (const auto& [name, each] : running_->variables) {
+    note_variable_use(stream, name, each);
+    each.reset(stream);
+  }
   if (!rollback_) return;
   // An earlier build may have variables that this one lacks.
   earlier_.for_each([this](const Build& build) {

@@ -1,8 +1,5 @@
 #include <cuglow/live_kernel.hpp>
 
-#include <fmt/core.h>
-#include <cuglow/error.hpp>
-
 #include "live/program.hpp"
 
 namespace cuglow {
@@ -18,16 +15,13 @@ void LiveFunction::set_attribute(CUfunction_attribute which, int value) const {
 
 bool LiveFunction::launch(const StreamRef& stream, const LaunchShape& shape, Arguments arguments,
                           LaunchAttributes attributes) const {
-  if (!ready()) return false;
-  if (arguments.values.size() != binding_->signature.size()) {
-    throw Error{ErrorCode::signature_mismatch, "LiveFunction::launch",
-                fmt::format("'{}' was declared with {} parameters and got {} arguments", binding_->name,
-                            binding_->signature.size(), arguments.values.size()),
-                "Pass one value for each parameter"};
-  }
-  binding_->program->launch(*binding_->kernel, stream, shape, arguments, attributes);
-  if (!shape.empty()) binding_->last_shape = shape;
-  return true;
+  return binding_ && binding_->program &&
+         binding_->program->launch(*binding_, stream, shape, arguments, attributes);
+}
+
+bool LiveFunction::set_node(CUgraphExec executable, CUgraphNode node, const LaunchShape& shape,
+                            Arguments arguments, const LaunchMode& mode) const {
+  return ready() && binding_->program->set_node(*binding_, executable, node, shape, arguments, mode);
 }
 
 }  // namespace cuglow

@@ -57,8 +57,14 @@ const BuildInfo* LiveProgram::build() const noexcept {
 }
 
 std::shared_ptr<const void> LiveProgram::keep_build() const {
-  return program().running() ? program().running()->keepers : nullptr;
+  return program().running() ? program().keep_running_build() : nullptr;
 }
+
+LiveGraph LiveProgram::follow(GraphRef graph, const StreamRef& stream) {
+  return LiveGraph{program().follow(graph, stream)};
+}
+
+void LiveProgram::before_replay(const StreamRef& stream) { program().before_replay(stream); }
 
 void LiveProgram::reload() { program().builder().request(); }
 

@@ -45,12 +45,13 @@ Program::Program(const ContextRef& context, Source source, LiveOptions options)
       order_(context) {
   if (builder_.pipeline().compiles_drafts()) frame_timer_.emplace(context);
   if (!options.guard) return;
-  rules_ = std::make_unique<LaunchRules>(order_.begin_swap(), *options.guard);
+  rules_ = std::make_shared<LaunchRules>(order_.begin_swap(), *options.guard);
   order_.end_swap();
   if (options.guard->rolls_back_variables) rollback_.emplace();
 }
 
 Program::~Program() {
+  for (FollowedGraph* graph : graphs_) graph->lose_program();
   for (Binding* binding : bindings_) {
     binding->program = nullptr;
     binding->kernel = nullptr;
@@ -63,6 +64,7 @@ const Build* Program::started() {
 }
 
 std::optional<Reload> Program::poll() {
+  expect_replays();
   if (const auto frame = frame_timer_ ? frame_timer_->next_frame() : std::nullopt)
     builder_.pipeline().draft_policy().ran(frame->edit, frame->draft, frame->time);
   if (auto report = verdict()) return report;
@@ -88,20 +90,6 @@ std::optional<Reload> Program::wait() {
     apply_finished();
   } while (news_.empty() && !builder_.is_idle());
   return poll();
-}
-
-void Program::launch(const LoadedKernel& kernel, const StreamRef& stream, const LaunchShape& shape,
-                     Arguments arguments, LaunchAttributes attributes) {
-  order_.use(stream);
-  if (frame_timer_ && frame_timer_->is_timing()) frame_timer_->before_launch(stream, *running_);
-  if (rules_) {
-    running_->guard->launch(static_cast<std::size_t>(&kernel - running_->kernels.data()), *rules_, stream,
-                            shape, arguments, attributes);
-  } else {
-    kernel.function.launch(stream, shape, arguments, attributes);
-  }
-  if (frame_timer_ && frame_timer_->is_timing()) frame_timer_->after_launch(stream);
-  running_->has_launched |= !shape.empty();
 }
 
 void Program::bind(Binding& binding) {
@@ -186,6 +174,9 @@ void Program::place(std::string_view name, DeviceSpan<std::byte> memory) {
 void Program::catch_up() {
   builder_.wait_for_result();
   apply_finished();
+  if (!has_passed_over_draft_) return;
+  builder_.wait_until_done();
+  apply_finished();
 }
 
 void Program::apply_finished() {
@@ -195,6 +186,11 @@ void Program::apply_finished() {
 }
 
 std::optional<Reload> Program::apply(Result result) {
+  has_passed_over_draft_ = result.build && cannot_stand_in(*result.build);
+  if (has_passed_over_draft_) {
+    builder_.retire(std::move(result.build));
+    return std::nullopt;
+  }
   started_ = true;
   if (result.host_edit) return apply_host_edit(std::move(*result.host_edit), std::move(result.report));
   if (result.number_edit) return apply_number_edit(std::move(*result.number_edit), std::move(result.report));
@@ -219,6 +215,7 @@ std::optional<Reload> Program::apply(Result result) {
     report.host_code_changed = !result.build->numbers && changes_host_code(result.build->origin.latest.get());
     mark_new_diagnostics(report);
     report.variables = swap_in(result.build, kernels);
+    report.graphs_to_capture = update_graphs();
     report.outcome = Reload::Outcome::swapped;
     report.running = true;
     return std::move(report);
@@ -272,6 +269,14 @@ bool Program::is_running_draft_of(const Origin& origin) const {
   // A changed number freezes only its own file, so a later save may have changed what the late build read.
   return running() && running_->info.draft != DraftKind::none && running_->origin.edit == origin.edit &&
          running_->origin.inputs == origin.inputs;
+}
+
+bool Program::cannot_stand_in(const Build& build) const {
+  if (build.info.draft == DraftKind::none) return false;
+  // Before the first launch there is no grid to check it against.
+  if (!running_) return std::ranges::any_of(build.kernels, &LoadedKernel::syncs_grid);
+  return std::ranges::any_of(bindings_,
+                             [&](const Binding* binding) { return binding->cannot_cooperate_in(build); });
 }
 
 void Program::optimise_running_draft() {

@@ -8,6 +8,7 @@
 #include "live/binding.hpp"
 #include "live/builder.hpp"
 #include "live/earlier_builds.hpp"
+#include "live/followed_graph.hpp"
 #include "live/frame_timer.hpp"
 #include "live/placements.hpp"
 #include "live/stream_order.hpp"
@@ -34,13 +35,29 @@ class Program {
 
   std::optional<Reload> poll();
   std::optional<Reload> wait();
-  void launch(const LoadedKernel& kernel, const StreamRef& stream, const LaunchShape& shape,
-              Arguments arguments, LaunchAttributes attributes);
   void bind(Binding& binding);
   void unbind(Binding& binding) noexcept;
   void set_source(Source source);
   void instantiate(const std::string& name);
   void place(std::string_view name, DeviceSpan<std::byte> memory);
+
+  // launching.cpp has these.
+
+  bool launch(Binding& binding, const StreamRef& stream, const LaunchShape& shape, Arguments arguments,
+              LaunchAttributes attributes);
+  /// The binding's kernel must be ready. It returns false if the guard refuses the launch.
+  bool set_node(Binding& binding, CUgraphExec executable, CUgraphNode node, const LaunchShape& shape,
+                Arguments arguments, const LaunchMode& mode);
+  std::unique_ptr<FollowedGraph> follow(GraphRef graph, const StreamRef& stream);
+  void unfollow(FollowedGraph& graph) noexcept;
+  void before_replay(const StreamRef& stream);
+  void replay(const StreamRef& stream, CUgraphExec executable);
+  /// There must be one, though it may be paused.
+  std::shared_ptr<const void> keep_running_build();
+  /// Whether that is what keep_running_build() returns now.
+  [[nodiscard]] bool is_running(const std::shared_ptr<const void>& keeper) const noexcept {
+    return running_ && running_->keepers == keeper;
+  }
 
   // host_state.cpp has these.
 
@@ -68,6 +85,8 @@ class Program {
   /// For when the edit that cancelled its optimised build has come to nothing.
   void optimise_running_draft();
   [[nodiscard]] bool is_running_draft_of(const Origin& origin) const;
+  /// Whether it is a draft whose extra registers might keep a cooperative grid from fitting the GPU.
+  [[nodiscard]] bool cannot_stand_in(const Build& build) const;
   void tell_builder_what_runs();
   /// Compares with the version that the last call was given.
   bool changes_host_code(const MixedVersion* version);
@@ -81,6 +100,19 @@ class Program {
                                     const std::vector<const LoadedKernel*>& kernels);
   [[nodiscard]] Reload failure(std::vector<Diagnostic> diagnostics) const;
 
+  // launching.cpp has these.
+
+  /// Nothing if the guard refuses the launch. The result is valid until the next call.
+  std::optional<Arguments> with_hidden_argument(const LoadedKernel& kernel, const LaunchShape& shape,
+                                                Arguments arguments);
+  void timed(const StreamRef& stream, const auto& queue_work);
+  /// Null unless the stream is being captured. If it is, the graph keeps the running build from now on.
+  CaptureRecord* record_capture(const StreamRef& stream);
+  void note_variable_use(const StreamRef& stream, std::string_view name, const LoadedVariable& variable);
+  void expect_replays();
+  /// Returns Reload::graphs_to_capture.
+  std::vector<std::string> update_graphs();
+
   // number_edits.cpp has these.
 
   std::optional<Reload> apply_number_edit(NumberEdit edit, Reload report);
@@ -92,13 +124,18 @@ class Program {
   [[nodiscard]] Reload report_on(const Build& stopped) const;
   [[nodiscard]] ptx::Fault guards_fault(const Build& stopped) const;
   void recover(Reload& report);
+  void go_back_to(std::unique_ptr<Build> fallback, Reload& report);
 
   Source source_;
   std::vector<Binding*> bindings_;
+  Captures captures_;
+  std::vector<FollowedGraph*> graphs_;
   /// News that came up while the host was waiting for something else.
   std::deque<Reload> news_;
   bool started_ = false;
   Edit refused_ = 0;
+  /// The newest result was a draft that cannot_stand_in().
+  bool has_passed_over_draft_ = false;
   std::optional<std::uint64_t> host_code_;
   /// The last edit that the guard stopped. Its optimised build is not swapped in.
   Edit faulty_ = 0;
@@ -115,7 +152,7 @@ class Program {
   std::vector<Diagnostic> reported_;
 
   // In this order, so that the work is waited for before any build is unloaded.
-  std::unique_ptr<LaunchRules> rules_;
+  std::shared_ptr<LaunchRules> rules_;
   EarlierBuilds earlier_;
   std::unique_ptr<Build> running_;
   Builder builder_;

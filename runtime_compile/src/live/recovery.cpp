@@ -77,7 +77,11 @@ void Program::recover(Reload& report) {
   report.running = false;
 
   std::unique_ptr<Build> fallback = earlier_.take_fallback(stopped);
-  if (!fallback) return;
+  if (fallback) go_back_to(std::move(fallback), report);
+  report.graphs_to_capture = update_graphs();
+}
+
+void Program::go_back_to(std::unique_ptr<Build> fallback, Reload& report) {
   std::vector<const LoadedKernel*> kernels;
   for (const Binding* binding : bindings_) {
     const auto resolved = binding->resolve(*fallback);

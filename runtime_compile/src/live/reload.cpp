@@ -35,6 +35,12 @@ std::string fault_line(const Reload& reload) {
                      rolled_back ? " and the state that it left" : "");
 }
 
+std::string graph_requests(const Reload& reload) {
+  std::string text;
+  for (const std::string& reason : reload.graphs_to_capture) text += "; capture a graph again, as " + reason;
+  return text;
+}
+
 }  // namespace
 
 const char* to_string(VariableFate::Reason reason) noexcept {
@@ -51,7 +57,7 @@ const char* to_string(VariableFate::Reason reason) noexcept {
 }
 
 std::string to_string(const Reload& reload) {
-  if (reload.faulted() && !reload.diagnostics.empty()) return fault_line(reload);
+  if (reload.faulted() && !reload.diagnostics.empty()) return fault_line(reload) + graph_requests(reload);
   if (reload.outcome == Reload::Outcome::interrupted)
     return reload.source + ": the draft ran out of time or stack, and a newer build has taken over";
 
@@ -61,7 +67,7 @@ std::string to_string(const Reload& reload) {
                                 : reload.diagnostics.size();
   for (const Diagnostic& diagnostic : std::span{reload.diagnostics}.last(shown))
     text += to_string_with_source(diagnostic) + '\n';
-  text += reload.source + ": " + summary(reload);
+  text += reload.source + ": " + summary(reload) + graph_requests(reload);
   if (reload.host_code_changed) text += "; the edit to host code takes effect when the host is rebuilt";
   if (reload.replaces_draft) return text;
   for (const auto& [name, reason] : reload.variables) {

@@ -23,13 +23,6 @@ std::uint64_t this_thread_number() {
 
 }  // namespace
 
-bool is_capturing(const StreamRef& stream) {
-  const ContextScope scope{stream.context()};
-  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  driver().cuStreamIsCapturing(stream.handle(), &status);
-  return status != CU_STREAM_CAPTURE_STATUS_NONE;
-}
-
 StreamOrder::StreamOrder(const ContextRef& context) : swaps_(context), scratch_(context), swapped_(context) {
   users_.reserve(usual_stream_count);
 }
@@ -89,13 +82,26 @@ void StreamOrder::forget(const StreamRef& stream) {
   users_.erase(user);
 }
 
+void StreamOrder::hold(const StreamRef& stream) {
+  use(stream);
+  held_.push_back(stream);
+}
+
+void StreamOrder::release(const StreamRef& stream) noexcept {
+  const auto held = std::ranges::find(held_, stream.handle(), &StreamRef::handle);
+  if (held != held_.end()) held_.erase(held);
+}
+
 StreamRef StreamOrder::begin_swap() {
   for (const User& user : users_) follow(user);
   users_.clear();
   return swaps_;
 }
 
-void StreamOrder::end_swap() { swapped_.record(swaps_); }
+void StreamOrder::end_swap() {
+  swapped_.record(swaps_);
+  for (const StreamRef& stream : held_) use(stream);
+}
 
 void StreamOrder::follow(const User& user) {
   // No thread can name another's default stream, but the legacy stream comes after all of them.

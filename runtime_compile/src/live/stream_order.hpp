@@ -1,13 +1,12 @@
 #pragma once
 
+#include <cuglow/graph.hpp>
 #include <cuglow/stream.hpp>
 
 #include <cstdint>
 #include <vector>
 
 namespace cuglow::detail {
-
-bool is_capturing(const StreamRef& stream);
 
 /// Places a swap between the old build's work and the new one's, on every stream, without the host waiting
 /// and without an event for each launch.
@@ -23,6 +22,10 @@ class StreamOrder {
   /// Call it before queuing work that uses the running build.
   void use(const StreamRef& stream);
   void forget(const StreamRef& stream);
+  /// For a stream on which the host replays a graph without telling: it counts as in use across every swap,
+  /// until it has been released as often as it was held.
+  void hold(const StreamRef& stream);
+  void release(const StreamRef& stream) noexcept;
 
   /// Returns a stream whose work comes after all that has used the running build.
   StreamRef begin_swap();
@@ -44,6 +47,7 @@ class StreamOrder {
   Event scratch_;
   Event swapped_;
   std::vector<User> users_;
+  std::vector<StreamRef> held_;
 };
 
 }  // namespace cuglow::detail

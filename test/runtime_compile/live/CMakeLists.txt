@@ -2,7 +2,9 @@ cuglow_add_test_suite(live ON_GPU
   SOURCES
     contracts_test.cpp
     draft_policy_test.cpp
+    graphs_test.cpp
     kernels_test.cpp
+    launch_modes_test.cpp
     layout_test.cpp
     mixed_test.cpp
     numbers_test.cpp

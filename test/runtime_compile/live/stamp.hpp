@@ -21,12 +21,15 @@ struct StampFixture {
   [[nodiscard]] int launch(const StampKernel& stamp) const {
     const DeviceBuffer<int> out{host.gpu, 1};
     REQUIRE(stamp.launch(host.stream, {}, out, 0));
-    if (!on_fake_driver()) return to_vector(host.stream, out).front();
+    return on_fake_driver() ? version_in(fake_driver().launches().back().module)
+                            : to_vector(host.stream, out).front();
+  }
 
+  [[nodiscard]] int version_in(CUmodule module) const {
     const ContextScope scope{host.gpu};
     CUdeviceptr address = 0;
     std::size_t size = 0;
-    driver().cuModuleGetGlobal(&address, &size, fake_driver().launches().back().module, "version");
+    driver().cuModuleGetGlobal(&address, &size, module, "version");
     return to_vector(host.stream, DeviceSpan<int>{address, 1}).front();
   }
 

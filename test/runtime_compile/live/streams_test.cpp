@@ -22,35 +22,6 @@ struct OnStreams : StampFixture {
 
 }  // namespace
 
-TEST_CASE_METHOD(OnStreams, "a graph keeps the build that it captured for as long as the host asks") {
-  const ContextScope scope{host.gpu};
-  CUgraph graph = nullptr;
-  CUGLOW_DRIVER_CALL(cuStreamBeginCapture, 10010)(host.stream.handle(), CU_STREAM_CAPTURE_MODE_GLOBAL);
-  stamp.launch(host.stream, {}, out, 0);
-  CUGLOW_DRIVER_CALL(cuStreamEndCapture, 10000)(host.stream.handle(), &graph);
-  std::shared_ptr<const void> kept = program.keep_build();
-
-  // The second build is retired after the first, so once it has gone the first has had its turn.
-  for (const char* version : {"2", "3"}) {
-    save(stamp_source(version));
-    next_swap(program);
-  }
-  if (!on_real_driver()) REQUIRE(eventually([&] { return alive("module") <= 2; }));
-  CUgraphExec executable = nullptr;
-  CUGLOW_DRIVER_CALL(cuGraphInstantiateWithFlags, 11040)(&executable, graph, 0);
-  CUGLOW_DRIVER_CALL(cuGraphLaunch, 10000)(executable, host.stream.handle());
-  const int written = to_vector(host.stream, out).front();
-  CUGLOW_DRIVER_CALL(cuGraphDestroy, 10000)(graph);
-  if (on_real_driver()) {
-    CHECK(written == 1);
-    CUGLOW_DRIVER_CALL(cuGraphExecDestroy, 10000)(executable);
-  } else {
-    CHECK(alive("module") == 2);
-    kept.reset();
-    CHECK(eventually([&] { return alive("module") == 1; }));
-  }
-}
-
 TEST_CASE_METHOD(OnStreams, "a build goes on in the background while the host captures a graph") {
   const ContextScope scope{host.gpu};
   LiveProgram other{host.gpu, Source::memory("other.cu", ""), {.drafts = false, .watch = {}}};

@@ -4,6 +4,7 @@ add_library(fake-cuda MODULE
   contexts.cpp
   control.cpp
   graphics.cpp
+  graphs.cpp
   launches.cpp
   memory.cpp
   modules.cpp

@@ -93,6 +93,7 @@ class Controller final : public Control {
   provide_captures();
   provide_contexts();
   provide_graphics();
+  provide_graphs();
   provide_launches();
   provide_memory();
   provide_modules();

@@ -19,6 +19,9 @@ struct Launch {
   unsigned shared_bytes;
   std::vector<std::vector<std::byte>> arguments{};
   std::vector<CUlaunchAttributeID> attributes{};
+  bool is_cooperative = false;
+  /// Zeros unless an attribute gives it.
+  std::array<unsigned, 3> cluster{};
 };
 
 /// What a test can ask of the fake driver. A child process is steered by FAKE_CUDA_FAIL=cuInit=100, which

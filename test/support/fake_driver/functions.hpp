@@ -30,4 +30,20 @@ struct LibraryKernel : Object {
   Function* function = nullptr;
 };
 
+/// A launch that has been checked, and has a copy of its arguments.
+struct PreparedLaunch {
+  Function* function = nullptr;
+  Launch record{};
+};
+
+/// `extra` may hold the arguments as one buffer, with its address first.
+PreparedLaunch prepare(CUfunction handle, Launch record, void** values, void** extra);
+void execute(PreparedLaunch launch, CUstream stream);
+void add_kernel_node(CUgraph graph, PreparedLaunch launch);
+CUgraph create_graph();
+
+/// How many blocks of that many threads a multiprocessor holds.
+int resident_blocks(Function& function, int threads);
+inline constexpr int multiprocessor_count = 4;
+
 }  // namespace cuglow::fake

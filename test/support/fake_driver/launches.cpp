@@ -20,33 +20,23 @@ void check_shape(Function& function, const Launch& record) {
           function.attributes[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES]) {
     throw Refusal{CUDA_ERROR_INVALID_VALUE};
   }
+  const auto blocks = std::int64_t{record.grid[0]} * record.grid[1] * record.grid[2];
+  if (record.is_cooperative &&
+      blocks > std::int64_t{multiprocessor_count} * resident_blocks(function, static_cast<int>(threads)))
+    throw Refusal{CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE};
+  const auto fixed = static_cast<unsigned>(function.attributes[CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH]);
+  const unsigned width = std::max({fixed, record.cluster[0], 1U});
+  if ((fixed != 0 && record.cluster[0] != 0 && fixed != record.cluster[0]) || record.grid[0] % width != 0 ||
+      width > 8)
+    throw Refusal{CUDA_ERROR_INVALID_CLUSTER_SIZE};
 }
 
-void execute(const Function& function, Launch record, CUstream stream) {
-  if (!function.alive()) violate(CUDA_ERROR_INVALID_HANDLE, "a kernel of an unloaded module");
-  record.stream = stream;
-  function.module->launched[identity_of(stream)] = ++progress_of(stream)[identity_of(stream)];
-  state().launches.push_back(std::move(record));
-}
-
-/// `extra` may hold the arguments as one buffer, with its address first.
 void submit(CUfunction handle, Launch record, void** values, void** extra) {
-  Function& function = launched_function(handle);
-  record.symbol = function.symbol;
-  record.module = reinterpret_cast<CUmodule>(function.module);
-  check_shape(function, record);
-  for (const Parameter& parameter : function.parameters) {
-    const auto* const value = values ? static_cast<const std::byte*>(*values++)
-                                     : static_cast<const std::byte*>(extra[1]) + parameter.offset;
-    record.arguments.emplace_back(value, value + parameter.size);
-    if (CUdeviceptr address = 0; parameter.size == sizeof address) {
-      std::memcpy(&address, value, sizeof address);
-      check_not_stale(address);
-    }
-  }
-  if (!is_capturing(record.stream)) return execute(function, record, record.stream);
-  state().captures[identity_of(record.stream)].emplace_back(
-      [&function, record](CUstream stream) { execute(function, record, stream); });
+  CUstream stream = record.stream;
+  PreparedLaunch launch = prepare(handle, std::move(record), values, extra);
+  if (is_capturing(stream))
+    return add_kernel_node(state().captures.at(identity_of(stream)), std::move(launch));
+  execute(std::move(launch), stream);
 }
 
 /// The entry points with the suffix _ptsz take a null stream for the thread's own.
@@ -70,6 +60,7 @@ void provide_forms() {
          unsigned shared_bytes, CUstream stream, void** values) {
         Launch record{{}, {}, named_stream<per_thread>(stream), {gx, gy, gz}, {bx, by, bz}, shared_bytes};
         record.attributes = {CU_LAUNCH_ATTRIBUTE_COOPERATIVE};
+        record.is_cooperative = true;
         submit(handle, std::move(record), values, nullptr);
       });
   provide<PFN_cuLaunchKernelEx_v11060>(
@@ -81,13 +72,45 @@ void provide_forms() {
                       {config->gridDimX, config->gridDimY, config->gridDimZ},
                       {config->blockDimX, config->blockDimY, config->blockDimZ},
                       config->sharedMemBytes};
-        for (const CUlaunchAttribute& attribute : std::span{config->attrs, config->numAttrs})
+        for (const CUlaunchAttribute& attribute : std::span{config->attrs, config->numAttrs}) {
           record.attributes.push_back(attribute.id);
+          const auto& value = attribute.value;
+          if (attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) record.is_cooperative = value.cooperative != 0;
+          if (attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+            record.cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
+        }
         submit(handle, std::move(record), values, extra);
       });
 }
 
 }  // namespace
+
+PreparedLaunch prepare(CUfunction handle, Launch record, void** values, void** extra) {
+  Function& function = launched_function(handle);
+  record.symbol = function.symbol;
+  record.module = reinterpret_cast<CUmodule>(function.module);
+  check_shape(function, record);
+  record.arguments.clear();
+  for (const Parameter& parameter : function.parameters) {
+    const auto* const value = values ? static_cast<const std::byte*>(*values++)
+                                     : static_cast<const std::byte*>(extra[1]) + parameter.offset;
+    record.arguments.emplace_back(value, value + parameter.size);
+  }
+  return {&function, std::move(record)};
+}
+
+void execute(PreparedLaunch launch, CUstream stream) {
+  if (!launch.function->alive()) violate(CUDA_ERROR_INVALID_HANDLE, "a kernel of an unloaded module");
+  for (const std::vector<std::byte>& argument : launch.record.arguments) {
+    if (CUdeviceptr address = 0; argument.size() == sizeof address) {
+      std::memcpy(&address, argument.data(), sizeof address);
+      check_not_stale(address);
+    }
+  }
+  launch.record.stream = stream;
+  launch.function->module->launched[identity_of(stream)] = ++progress_of(stream)[identity_of(stream)];
+  state().launches.push_back(std::move(launch.record));
+}
 
 void provide_launches() {
   provide_forms<false>();

@@ -16,19 +16,36 @@ T read(const char* at) {
   return value;
 }
 
-// A kernel's .nv.info section is a list of records: format, attribute, then for format 4 a length and a body.
-std::vector<Parameter> read_parameters(std::string_view info) {
-  constexpr char sized_format = 4, parameter_attribute = 0x17;
-  std::vector<Parameter> parameters;
+/// The bodies of an .nv.info section's records of one attribute. A record is a format, an attribute, and then
+/// for format 4 a length and a body.
+std::vector<const char*> records_in(std::string_view info, char attribute) {
+  constexpr char sized_format = 4;
+  std::vector<const char*> bodies;
   while (info.size() >= 4) {
-    if (info[0] == sized_format && info[1] == parameter_attribute) {
-      const std::size_t ordinal = read<std::uint16_t>(&info[8]);
-      parameters.resize(std::max(parameters.size(), ordinal + 1));
-      parameters[ordinal] = {read<std::uint16_t>(&info[10]), read<std::uint32_t>(&info[12]) >> 18};
-    }
+    if (info[0] == sized_format && info[1] == attribute) bodies.push_back(info.data() + 4);
     info.remove_prefix(info[0] == sized_format ? 4U + read<std::uint16_t>(&info[2]) : 4U);
   }
-  return parameters;
+  return bodies;
+}
+
+/// `symbol` is the kernel's index in the symbol table, by which the module's own section knows it.
+void read_kernel(Function& function, std::size_t symbol, std::string_view info,
+                 std::string_view module_info) {
+  constexpr char parameter_attribute = 0x17, registers_attribute = 0x2F, cluster_attribute = 0x3D;
+  for (const char* const body : records_in(info, parameter_attribute)) {
+    const std::size_t ordinal = read<std::uint16_t>(body + 4);
+    function.parameters.resize(std::max(function.parameters.size(), ordinal + 1));
+    function.parameters[ordinal] = {read<std::uint16_t>(body + 6), read<std::uint32_t>(body + 8) >> 18};
+  }
+  for (const char* const body : records_in(info, cluster_attribute)) {
+    function.attributes[CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH] = read<int>(body);
+    function.attributes[CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT] = read<int>(body + 4);
+    function.attributes[CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH] = read<int>(body + 8);
+  }
+  for (const char* const body : records_in(module_info, registers_attribute)) {
+    if (read<std::uint32_t>(body) == symbol)
+      function.attributes[CU_FUNC_ATTRIBUTE_NUM_REGS] = read<int>(body + 4);
+  }
 }
 
 void read_cubin(Module& module, const char* image) {
@@ -39,6 +56,10 @@ void read_cubin(Module& module, const char* image) {
   const auto name_of = [&](const Elf64_Shdr& section) {
     return std::string_view{image + sections[header.e_shstrndx].sh_offset + section.sh_name};
   };
+  const auto contents_of = [&](const std::string& name) {
+    const Elf64_Shdr& section = *std::ranges::find(sections, name, name_of);
+    return std::string_view{image + section.sh_offset, section.sh_size};
+  };
   const Elf64_Shdr& table = *std::ranges::find(sections, ".symtab", name_of);
 
   for (std::size_t at = 0; at < table.sh_size; at += sizeof(Elf64_Sym)) {
@@ -48,10 +69,9 @@ void read_cubin(Module& module, const char* image) {
     const Elf64_Shdr& home = sections[symbol.st_shndx];
     if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && (symbol.st_other & kernel_flag) != 0) {
       auto& function = *(module.functions[name] = &create<Function>("function", &module));
-      const Elf64_Shdr& info = *std::ranges::find(sections, ".nv.info." + name, name_of);
       function.module = &module;
       function.symbol = name;
-      function.parameters = read_parameters({image + info.sh_offset, info.sh_size});
+      read_kernel(function, at / sizeof symbol, contents_of(".nv.info." + name), contents_of(".nv.info"));
     } else if (symbol.st_size > 0 &&
                (name_of(home).starts_with(".nv.global") || name_of(home) == ".nv.constant3")) {
       auto& bytes = (module.variables[name] = &allocate("module variable", symbol.st_size, &module))->bytes;
@@ -88,8 +108,13 @@ void provide_functions() {
       });
   PROVIDE(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050,
           [](int* blocks, CUfunction function, int threads, std::size_t) {
-            find<Function>(function);
-            *blocks = std::min(32, 2048 / threads);
+            *blocks = resident_blocks(find<Function>(function), threads);
+          });
+  PROVIDE(cuOccupancyMaxActiveClusters, 11070,
+          [](int* clusters, CUfunction function, const CUlaunchConfig* config) {
+            const auto threads = static_cast<int>(config->blockDimX * config->blockDimY * config->blockDimZ);
+            *clusters = multiprocessor_count * resident_blocks(find<Function>(function), threads) /
+                        static_cast<int>(config->attrs->value.clusterDim.x);
           });
 }
 
@@ -159,6 +184,11 @@ void provide_linker() {
 }
 
 }  // namespace
+
+int resident_blocks(Function& function, int threads) {
+  const int registers = (std::max(function.attributes[CU_FUNC_ATTRIBUTE_NUM_REGS], 1) + 7) / 8 * 8;
+  return std::min({32, 2048 / threads, 65536 / registers / threads});
+}
 
 void provide_modules() {
   provide_functions();

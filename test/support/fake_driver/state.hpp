@@ -58,8 +58,8 @@ struct State {
   std::map<CUstream, Progress> queued;
   /// Work that the host has seen finish. Anything else may be in flight.
   Progress finished;
-  /// For each stream that is being captured, how to repeat each of its launches.
-  std::map<CUstream, std::vector<std::function<void(CUstream)>>> captures;
+  /// For each stream that is being captured, the graph that it goes into.
+  std::map<CUstream, CUgraph> captures;
 
   std::map<std::string, std::map<std::thread::id, int>> calls;
   std::vector<Launch> launches;
@@ -140,6 +140,7 @@ void provide_arrays();
 void provide_captures();
 void provide_contexts();
 void provide_graphics();
+void provide_graphs();
 void provide_launches();
 void provide_memory();
 void provide_modules();

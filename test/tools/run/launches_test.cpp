@@ -53,19 +53,31 @@ TEST_CASE_METHOD(Following, "a new context gets the edited code from its first l
   CHECK(end.exit_code == 0);
 }
 
-TEST_CASE_METHOD(Following, "a graph keeps the code that it captured through later edits") {
+TEST_CASE_METHOD(Following, "a graph takes each edit, and goes back after a fault") {
   follow();
-  ask("launch stamp");
-  save(version(2));
-  REQUIRE(comes_to("launch stamp", 2));
   ask("capture stamp");
-  for (const int edit : {3, 4, 5}) {
-    save(version(edit));
-    REQUIRE(comes_to("launch stamp", edit));
-    // Longer than a replaced build stays loaded if nothing keeps it.
-    std::this_thread::sleep_for(std::chrono::milliseconds{300});
-    CHECK(ask("replay") == 2);
+  CHECK(ask("replay") == 0);
+  save(version(9));
+  REQUIRE(comes_to("replay", -1));
+  REQUIRE(says("back on the built-in code"));
+  CHECK(ask("replay") == 0);
+  save(version(2));
+  REQUIRE(comes_to("replay", 2));
+  ask("set bias 100");
+  save(version(3));
+  REQUIRE(comes_to("replay", 103));
+
+  // The last two put the built-in kernel back into the executable graph.
+  for (const char* how : {"captured", "node", "set-node", "update"}) {
+    INFO(how);
+    ask(fmt::format("capture stamp {}", how));
+    CHECK(ask("replay") == 103);
   }
+  ask("capture only_here set-node");
+  CHECK(ask("replay") == 3);
+  ask("capture stamp child");
+  CHECK(ask("replay") == 100);
+  CHECK(says("'stamp' keeps its built-in code where it is in a child graph"));
   const Finished end = finish();
   INFO(end.err);
   CHECK(end.exit_code == 0);
@@ -120,15 +132,6 @@ TEST_CASE_METHOD(Following, "a kernel that the source does not define as it was 
   const Finished end = finish();
   CHECK(occurrences(end.err, "kernel 'stamp' keeps its built-in code: restart needed") == 1);
   CHECK_CONTAINS(end.err, "the guard checked 0 of the 1 kernel that the program launched\n");
-}
-
-TEST_CASE_METHOD(Following, "a save that a graph cannot follow says so") {
-  follow();
-  ask("launch stamp");
-  ask("capture stamp");
-  save(version(2));
-  REQUIRE(says("'stamp' keeps its built-in code where it is replayed by a graph"));
-  CHECK(ask("replay") == 0);
 }
 
 TEST_CASE_METHOD(Following, "the checker does not vouch for a process that skips its exit handlers") {

@@ -51,7 +51,7 @@ TEST_CASE_METHOD(RuntimeProgram, "a program on the runtime API takes edits with 
   CHECK(ask("stamp") == 1002);
   save(version(3));
   REQUIRE(comes_to("stamp", 1003));
-  CHECK(ask("replay") == 1002);
+  CHECK(ask("replay") == 1003);
   ask("reset");
   CHECK(ask("stamp") == 3);
 

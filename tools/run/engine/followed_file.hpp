@@ -19,6 +19,9 @@ struct Sighting {
   const BuiltInKernel kernel;
   /// How many were sighted before it.
   const std::size_t index;
+  bool is_in_graph = false;
+  /// Empty unless it is in a graph.
+  std::vector<BuiltInKernel::Parameter> parameters;
   /// One for each followed file that defines it, which is mostly one or none.
   std::vector<std::shared_ptr<Replacement>> replacements;
   /// Its first launch waits for the build of a file that has already been edited. Later ones never wait.

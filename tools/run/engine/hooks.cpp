@@ -51,6 +51,7 @@ Hooks make_hooks() {
           wrap_address(name, address, [&](auto... question) { return real(name, question..., nullptr); });
         return result;
       }));
+  add_graph_hooks(hooks);
   add_launch_hooks(hooks);
   add_lifetime_hooks(hooks);
   add_memory_hooks(hooks);

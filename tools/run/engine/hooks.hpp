@@ -62,6 +62,7 @@ consteval ListedSymbol symbol_for(ListedSymbol legacy, ListedSymbol per_thread) 
   return form == DefaultStream::legacy ? legacy : per_thread;
 }
 
+void add_graph_hooks(Hooks& hooks);
 void add_launch_hooks(Hooks& hooks);
 void add_lifetime_hooks(Hooks& hooks);
 void add_memory_hooks(Hooks& hooks);

@@ -64,75 +64,26 @@ void add_launches(Hooks& hooks) {
       }));
 }
 
-constexpr const char* by_deprecated_call = "launched by a deprecated call";
-constexpr const char* as_graph_node = "added to a graph as a node, rather than captured";
-
-CUresult unredirected(CUresult result, CUfunction kernel, const char* how) {
-  if (result == CUDA_SUCCESS) Session::instance().note_unredirected(kernel, how);
+CUresult unredirected(CUresult result, CUfunction kernel) {
+  if (result == CUDA_SUCCESS) Session::instance().note_unredirected(kernel, "launched by a deprecated call");
   return result;
 }
 
-CUfunction handle_in(const CUDA_KERNEL_NODE_PARAMS_v2* kernel) {
-  if (!kernel) return nullptr;
-  return kernel->func ? kernel->func : reinterpret_cast<CUfunction>(kernel->kern);
-}
-
 void add_unredirected_launches(Hooks& hooks) {
-  hooks.push_back(hook<PFN_cuLaunch_v2000>("cuLaunch", 2000, [](auto real, CUfunction kernel) {
-    return unredirected(real(kernel), kernel, by_deprecated_call);
-  }));
+  hooks.push_back(hook<PFN_cuLaunch_v2000>(
+      "cuLaunch", 2000, [](auto real, CUfunction kernel) { return unredirected(real(kernel), kernel); }));
   hooks.push_back(
       hook<PFN_cuLaunchGrid_v2000>("cuLaunchGrid", 2000, [](auto real, CUfunction kernel, auto... rest) {
-        return unredirected(real(kernel, rest...), kernel, by_deprecated_call);
+        return unredirected(real(kernel, rest...), kernel);
       }));
-  hooks.push_back(hook<PFN_cuLaunchGridAsync_v2000>(
-      "cuLaunchGridAsync", 2000, [](auto real, CUfunction kernel, auto... rest) {
-        return unredirected(real(kernel, rest...), kernel, by_deprecated_call);
-      }));
+  hooks.push_back(hook<PFN_cuLaunchGridAsync_v2000>("cuLaunchGridAsync", 2000,
+                                                    [](auto real, CUfunction kernel, auto... rest) {
+                                                      return unredirected(real(kernel, rest...), kernel);
+                                                    }));
   hooks.push_back(hook<PFN_cuLaunchCooperativeKernelMultiDevice_v9000>(
       "cuLaunchCooperativeKernelMultiDevice", 9000, [](auto real, auto* launches, auto... rest) {
         const CUresult result = real(launches, rest...);
-        return unredirected(result, launches ? launches->function : nullptr, by_deprecated_call);
-      }));
-
-  using AddNode =
-      CUresult (*)(CUgraphNode*, CUgraph, const CUgraphNode*, std::size_t, const CUDA_KERNEL_NODE_PARAMS_v1*);
-  hooks.push_back(hook<AddNode>("cuGraphAddKernelNode", 10000,
-                                [](auto real, auto made, auto graph, auto after, auto count, auto* kernel) {
-                                  return unredirected(real(made, graph, after, count, kernel),
-                                                      kernel ? kernel->func : nullptr, as_graph_node);
-                                }));
-  hooks.push_back(hook<PFN_cuGraphAddKernelNode_v12000>(
-      "cuGraphAddKernelNode_v2", 12000,
-      [](auto real, auto made, auto graph, auto after, auto count, auto* kernel) {
-        return unredirected(real(made, graph, after, count, kernel), handle_in(kernel), as_graph_node);
-      }));
-}
-
-/// How a CUgraphNodeParams starts if it is a kernel's. Headers before 12.2 lack that type.
-struct AnyNode {
-  CUgraphNodeType type;
-  std::array<int, 3> reserved;
-  CUDA_KERNEL_NODE_PARAMS_v2 kernel;
-};
-
-CUresult node_added(CUresult result, const AnyNode* node) {
-  if (result != CUDA_SUCCESS || node->type != CU_GRAPH_NODE_TYPE_KERNEL) return result;
-  return unredirected(result, handle_in(&node->kernel), as_graph_node);
-}
-
-void add_general_nodes(Hooks& hooks) {
-  using AddNode = CUresult (*)(CUgraphNode*, CUgraph, const CUgraphNode*, std::size_t, AnyNode*);
-  hooks.push_back(hook<AddNode>("cuGraphAddNode", 12020,
-                                [](auto real, auto made, auto graph, auto after, auto count, auto* node) {
-                                  return node_added(real(made, graph, after, count, node), node);
-                                }));
-  using AddNodeWithEdges =
-      CUresult (*)(CUgraphNode*, CUgraph, const CUgraphNode*, const void*, std::size_t, AnyNode*);
-  hooks.push_back(hook<AddNodeWithEdges>(
-      "cuGraphAddNode_v2", 12030,
-      [](auto real, auto made, auto graph, auto after, auto edges, auto count, auto* node) {
-        return node_added(real(made, graph, after, edges, count, node), node);
+        return unredirected(result, launches ? launches->function : nullptr);
       }));
 }
 
@@ -169,7 +120,6 @@ void add_launch_hooks(Hooks& hooks) {
   add_launches<DefaultStream::legacy>(hooks);
   add_launches<DefaultStream::per_thread>(hooks);
   add_unredirected_launches(hooks);
-  add_general_nodes(hooks);
   add_attributes(hooks);
 }
 

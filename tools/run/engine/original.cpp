@@ -1,6 +1,7 @@
 #include "run/engine/original.hpp"
 
 #include <fmt/core.h>
+#include <cuglow/ptx/grid_sync.hpp>
 
 #include <algorithm>
 #include <array>
@@ -109,8 +110,14 @@ const KernelTable::Entry* KernelTable::find_namesake(const KernelName& name) con
 Original::Original(Compilation compiled)
     : ptx(ptx::parse(std::move(compiled.ptx))),
       kernels(ptx),
+      grid_syncing_kernels(ptx::kernels_that_sync_grid(ptx)),
       used(used_symbols(ptx)),
       warnings(std::move(compiled.diagnostics)) {}
+
+bool Original::syncs_grid(const KernelName& kernel) const {
+  const KernelTable::Entry* const found = kernels.find(kernel);
+  return found && std::ranges::count(grid_syncing_kernels, found->function) > 0;
+}
 
 bool Original::allocates(const ptx::Function& kernel) const {
   if (!ptx.find_function("malloc")) return false;

@@ -42,6 +42,9 @@ struct Original {
   /// Whether the kernel, or a function that it calls by name, allocates from the device's heap.
   [[nodiscard]] bool allocates(const ptx::Function& kernel) const;
 
+  /// Whether it has such a kernel, and that can reach grid.sync().
+  [[nodiscard]] bool syncs_grid(const KernelName& kernel) const;
+
   /// False for what is most likely a constant of the host's, which NVRTC has made a variable.
   [[nodiscard]] bool may_be_in_program(const ptx::Variable& variable) const {
     return variable.linkage != ptx::Linkage::internal || used.contains(variable.name);
@@ -49,6 +52,7 @@ struct Original {
 
   ptx::Module ptx;
   KernelTable kernels;
+  std::vector<const ptx::Function*> grid_syncing_kernels;
   std::set<std::string_view> used;
   std::vector<Diagnostic> warnings;
   /// The template instances that had to be named for the file to have them.

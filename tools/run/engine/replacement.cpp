@@ -6,33 +6,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "run/engine/followed_file.hpp"
 #include "run/engine/process.hpp"
 
 namespace cuglow::run {
 namespace {
-
-/// Null unless the stream is being captured.
-CUgraph graph_capturing(CUstream stream) {
-  static const auto capture_info = CUGLOW_DRIVER_CALL(cuStreamGetCaptureInfo, 11030);
-  CUstreamCaptureStatus status{};
-  CUgraph graph = nullptr;
-  capture_info(stream, &status, nullptr, &graph, nullptr, nullptr);
-  return status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? graph : nullptr;
-}
-
-/// The driver passes the share on to the graph's copies and executable forms, and drops it with the last.
-void give_to_graph(CUgraph graph, std::shared_ptr<const void> share) {
-  static const auto create = CUGLOW_DRIVER_CALL(cuUserObjectCreate, 11030);
-  static const auto retain = CUGLOW_DRIVER_CALL(cuGraphRetainUserObject, 11030);
-  using Share = std::shared_ptr<const void>;
-  auto held = std::make_unique<Share>(std::move(share));
-  CUuserObject object = nullptr;
-  create(
-      &object, held.get(), [](void* given) { delete static_cast<Share*>(given); }, 1,
-      CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
-  (void)held.release();
-  retain(graph, object, 1, CU_GRAPH_USER_OBJECT_MOVE);
-}
 
 /// Real code often has warnings, and they would bury the news at every save.
 std::vector<Diagnostic> without_old_warnings(std::vector<Diagnostic> diagnostics, const Original& original) {
@@ -116,46 +94,85 @@ void Replacement::while_open(Action action) {
   action();
 }
 
+void Replacement::use_stream(CUstream stream, const auto& queue_work) {
+  Process& process = Process::instance();
+  if (process.settings.guard) process.heaps.add_to(process.allocations);
+  if (process.captures == 0) return queue_work(borrow(stream));
+  // The stream may yet join the capture, and a swap records an event on each stream in use, which would spoil
+  // that. So none stays in use.
+  try {
+    queue_work(borrow(stream));
+  } catch (const Error&) {
+    forget_streams_locked();
+    throw;
+  }
+  forget_streams_locked();
+}
+
 bool Replacement::launch(const BuiltInKernel& kernel, const Launch& launch) {
   const std::scoped_lock lock{mutex_};
   if (!program_ || launch.shape.empty()) return false;
   const RelaxedIfCapturing capture;
   poll_locked();
-  // A graph would keep a slow draft for good.
-  const bool is_captured = capture.relaxed && graph_capturing(launch.stream);
-  if (must_settle_ ||
-      (is_captured && program_->build() && program_->build()->optimization == Optimization::draft))
-    settle_locked();
-
-  Route* route = route_for(kernel);
-  if (const int limit = route ? route->registers_to_fit(launch) : 0;
-      limit > 0 && (register_limit_ == 0 || limit < register_limit_)) {
-    program_->limit_registers(register_limit_ = limit);
-    settle_locked();
-    route = route_for(kernel);
-  }
+  if (must_settle_) settle_locked();
+  make_fit(kernel, launch.shape, LaunchMode::of(launch.attributes));
+  Route* const route = route_for(kernel);
   if (!route) return false;
-  Process& process = Process::instance();
-  if (process.settings.guard) process.heaps.add_to(process.allocations);
-  if (capture.relaxed) return launch_during_capture(*route, kernel, launch);
-  return route->launch(kernel, borrow(launch.stream), launch);
+  bool has_launched = false;
+  use_stream(launch.stream,
+             [&](const StreamRef& stream) { has_launched = route->launch(kernel, stream, launch); });
+  return has_launched;
 }
 
-bool Replacement::launch_during_capture(Route& route, const BuiltInKernel& kernel, const Launch& launch) {
-  if (CUgraph graph = graph_capturing(launch.stream)) {
-    const ContextScope scope{module_.context};
-    give_to_graph(graph, program_->keep_build());
-    has_graphs_ = true;
+void Replacement::replay(std::span<const NodeOfKernel> nodes, CUstream stream,
+                         const std::function<void()>& queue) {
+  const std::scoped_lock lock{mutex_};
+  if (!program_) {
+    for (const NodeOfKernel& each : nodes) each.node->restore();
+    return queue();
   }
-  // A swap records an event on each stream in use, which would spoil a capture. So none stays in use.
+  const RelaxedIfCapturing capture;
+  poll_locked();
+  if (must_settle_) settle_locked();
+  // One node may need another build to fit, and those before it must then get that one too.
+  for (std::shared_ptr<const void> build; build != program_->keep_build();) {
+    build = program_->keep_build();
+    for (const NodeOfKernel& each : nodes) {
+      if (build && each.node->build != build) redirect(*each.kernel, *each.node);
+    }
+  }
+  if (!program_->build()) {
+    for (const NodeOfKernel& each : nodes) each.node->restore();
+  }
+  use_stream(stream, [&](const StreamRef& borrowed) {
+    program_->before_replay(borrowed);
+    queue();
+  });
+}
+
+void Replacement::redirect(const BuiltInKernel& kernel, GraphNode& node) {
+  bool is_set = false;
   try {
-    const bool has_launched = route.launch(kernel, borrow(launch.stream), launch);
-    forget_streams_locked();
-    return has_launched;
-  } catch (const Error&) {
-    forget_streams_locked();
-    throw;
+    make_fit(kernel, node.shape, node.mode);
+    Route* const route = route_for(kernel);
+    is_set = route && route->set_node(kernel, node);
+  } catch (const std::exception& error) {
+    const auto* const refusal = dynamic_cast<const Error*>(&error);
+    Process::instance().tell_once(keeps_built_in_code(
+        kernel.name,
+        refusal ? "its node in a graph cannot take the new code: " + refusal->cause() : error.what()));
   }
+  if (!is_set) node.restore();
+  node.is_redirected = is_set;
+  node.build = program_->keep_build();
+}
+
+void Replacement::make_fit(const BuiltInKernel& kernel, const LaunchShape& shape, const LaunchMode& mode) {
+  const Route* const route = route_for(kernel);
+  const int limit = route ? route->registers_to_fit(shape, mode) : 0;
+  if (limit == 0 || (register_limit_ != 0 && limit >= register_limit_)) return;
+  program_->limit_registers(register_limit_ = limit);
+  settle_locked();
 }
 
 Route* Replacement::route_for(const BuiltInKernel& kernel) {
@@ -164,7 +181,9 @@ Route* Replacement::route_for(const BuiltInKernel& kernel) {
   const KernelTable kernels{program_->build()->ptx};
   const KernelTable::Entry* const found = kernels.find(kernel.name);
   if (!found) throw std::runtime_error{"the last good build does not have it"};
-  Route& route = routes_.try_emplace(kernel.function, *program_, *found->function, kernel).first->second;
+  const bool syncs_grid = beginning_.contract->original()->syncs_grid(kernel.name);
+  Route& route =
+      routes_.try_emplace(kernel.function, *program_, *found->function, kernel, syncs_grid).first->second;
   Process::instance().note(fmt::format("{}{}", journal_redirected, kernel.symbol));
   return &route;
 }
@@ -313,9 +332,6 @@ void Replacement::take_swap(const Reload& swap) {
   if (!has_seen_edit_ || (!is_another_edit && !swap.replaces_draft)) return tell_of_undo();
   has_refused_ = false;
   tell_of(swap);
-  if (has_graphs_)
-    process.tell_once(
-        fmt::format("{}: a graph keeps the code that it captured, until it is captured again", name));
 }
 
 void Replacement::tell_of_undo() {
@@ -365,10 +381,8 @@ void Replacement::take_fault(const Reload& fault) {
                                                                            : "a newer build has taken over";
   process.tell(fmt::format(
       "{}\n{}: {}. That launch and the ones queued behind it from this file did not finish, and are not "
-      "repeated.{}{}",
-      to_string_with_source(place), fault.source, next, advice_on(place.message),
-      has_graphs_ ? " A graph that captured the stopped build skips its kernels until it is captured again."
-                  : ""));
+      "repeated.{}",
+      to_string_with_source(place), fault.source, next, advice_on(place.message)));
 }
 
 }  // namespace cuglow::run

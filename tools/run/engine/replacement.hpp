@@ -40,6 +40,15 @@ class Replacement {
   /// should hear.
   bool launch(const BuiltInKernel& kernel, const Launch& launch);
 
+  struct NodeOfKernel {
+    Replacement* replacement;
+    const BuiltInKernel* kernel;
+    GraphNode* node;
+  };
+  /// Points the nodes at the running build, or else at their built-in code. No other build takes over until
+  /// `queue` has put the replay on `stream`.
+  void replay(std::span<const NodeOfKernel> nodes, CUstream stream, const std::function<void()>& queue);
+
   /// Swaps and reports what there is to, unless another thread is busy here and will do so itself.
   void poll();
   /// Waits for the builds under way, and swaps in the last.
@@ -76,7 +85,10 @@ class Replacement {
   Route* route_for(const BuiltInKernel& kernel);
   const StreamRef& borrow(CUstream stream);
   void forget_streams_locked();
-  bool launch_during_capture(Route& route, const BuiltInKernel& kernel, const Launch& launch);
+  /// Builds again with fewer registers if that is what the launch needs.
+  void make_fit(const BuiltInKernel& kernel, const LaunchShape& shape, const LaunchMode& mode);
+  void redirect(const BuiltInKernel& kernel, GraphNode& node);
+  void use_stream(CUstream stream, const auto& queue_work);
 
   const BuiltInModule module_;
   Beginning beginning_;
@@ -97,7 +109,6 @@ class Replacement {
   bool must_settle_ = false;
   /// The running build's variables do not fit the program's.
   bool is_unfit_ = false;
-  bool has_graphs_ = false;
   /// The last save was refused, so the user is waiting to hear of the next even if it changes nothing.
   bool has_refused_ = false;
   /// What the last build that the user was told of was made from.

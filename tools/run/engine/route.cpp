@@ -24,13 +24,7 @@ LiveFunction bind_kernel(LiveProgram& program, const ptx::Function& kernel) {
   return function;
 }
 
-std::uint64_t count_of(Dim3 size) { return std::uint64_t{size.x} * size.y * size.z; }
-
 std::uint64_t divide_up(std::uint64_t count, std::uint64_t by) { return (count + by - 1) / by; }
-
-bool is_cooperative(const CUlaunchAttribute& attribute) {
-  return attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && attribute.value.cooperative != 0;
-}
 
 }  // namespace
 
@@ -40,10 +34,12 @@ LiveFunction hold_kernel(LiveProgram& program, const ptx::Function& kernel) {
   return program.function(std::string{kernel.name}, signature, Need::optional);
 }
 
-Route::Route(LiveProgram& program, const ptx::Function& kernel, const BuiltInKernel& built_in)
+Route::Route(LiveProgram& program, const ptx::Function& kernel, const BuiltInKernel& built_in,
+             bool built_in_syncs_grid)
     : function_(bind_kernel(program, kernel)),
       parameters_(built_in.parameters()),
       unpacked_(parameters_.size()),
+      built_in_syncs_grid_(built_in_syncs_grid),
       registers_(function_.current()->attribute(CU_FUNC_ATTRIBUTE_NUM_REGS)),
       multiprocessors_(built_in.module.context.device().attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)) {
   if (std::ranges::equal(parameters_, kernel.parameters, {}, &BuiltInKernel::Parameter::size,
@@ -55,27 +51,41 @@ Route::Route(LiveProgram& program, const ptx::Function& kernel, const BuiltInKer
       "the flags that it was built with"};
 }
 
-int Route::registers_to_fit(const Launch& launch) const {
+int Route::registers_to_fit(const LaunchShape& shape, const LaunchMode& mode) const {
   // A multiprocessor has four partitions, each with 512 registers a lane, and hands them out in eights.
   constexpr std::uint64_t partitions = 4, registers_for_lane = 512, step = 8, always_fits = 32;
   if (static_cast<std::uint64_t>(registers_) <= always_fits) return 0;
-  std::uint64_t warps = divide_up(count_of(launch.shape.block), 32);
+  std::uint64_t warps = divide_up(shape.block.volume(), 32);
   // All blocks of a cooperative grid run at once.
-  if (std::ranges::any_of(launch.attributes, is_cooperative))
-    warps *= divide_up(count_of(launch.shape.grid), static_cast<std::uint64_t>(multiprocessors_));
+  if (mode.cooperative == true)
+    warps *= divide_up(shape.grid.volume(), static_cast<std::uint64_t>(multiprocessors_));
   if (warps == 0) return 0;
   const std::uint64_t most = registers_for_lane / divide_up(warps, partitions) / step * step;
   return most >= always_fits && most < static_cast<std::uint64_t>(registers_) ? static_cast<int>(most) : 0;
 }
 
 bool Route::launch(const BuiltInKernel& built_in, const StreamRef& stream, const Launch& launch) {
-  const unsigned changes = Process::instance().attribute_changes;
-  if (std::exchange(attribute_changes_, changes) != changes || launch.shape.shared_bytes > most_shared_bytes_)
-    copy_attributes(built_in);
+  update_attributes(built_in, launch.shape);
   const bool is_packed = !launch.values && !parameters_.empty();
   if (is_packed && !unpack(launch.extra)) return false;
   const void* const* const values = is_packed ? unpacked_.data() : launch.values;
-  return function_.launch(stream, launch.shape, {{values, parameters_.size()}}, launch.attributes);
+  const Arguments arguments{{values, parameters_.size()}};
+  if (built_in_syncs_grid_ && launch.attributes.empty())
+    return function_.launch(stream, launch.shape, arguments, ModeAttributes{{.cooperative = false}});
+  return function_.launch(stream, launch.shape, arguments, launch.attributes);
+}
+
+bool Route::set_node(const BuiltInKernel& built_in, const GraphNode& node) {
+  update_attributes(built_in, node.shape);
+  LaunchMode mode = node.mode;
+  if (built_in_syncs_grid_) mode.cooperative = mode.cooperative.value_or(false);
+  return function_.set_node(node.executable, node.handle, node.shape, node.arguments(), mode);
+}
+
+void Route::update_attributes(const BuiltInKernel& built_in, const LaunchShape& shape) {
+  const unsigned changes = Process::instance().attribute_changes;
+  if (std::exchange(attribute_changes_, changes) != changes || shape.shared_bytes > most_shared_bytes_)
+    copy_attributes(built_in);
 }
 
 void Route::copy_attributes(const BuiltInKernel& built_in) {
@@ -107,13 +117,8 @@ void Route::copy_attributes(const BuiltInKernel& built_in) {
   }
 }
 
-/// `extra` is a list of keys and values, among them one buffer with all the arguments.
 bool Route::unpack(void** extra) {
-  const std::byte* buffer = nullptr;
-  for (; extra && reinterpret_cast<std::uintptr_t>(*extra) != CU_LAUNCH_PARAM_END_AS_INT; extra += 2) {
-    if (reinterpret_cast<std::uintptr_t>(*extra) == CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT)
-      buffer = static_cast<const std::byte*>(extra[1]);
-  }
+  const std::byte* const buffer = packed_arguments(extra);
   for (std::size_t index = 0; buffer && index < parameters_.size(); ++index)
     unpacked_[index] = buffer + parameters_[index].offset;
   return buffer != nullptr;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "run/engine/built_in.hpp"
+#include "run/engine/graph_node.hpp"
 #include "run/engine/launch.hpp"
 
 namespace cuglow::run {
@@ -16,22 +17,27 @@ LiveFunction hold_kernel(LiveProgram& program, const ptx::Function& kernel);
 class Route {
  public:
   /// `kernel` is in the program's running build. Throws std::runtime_error if its parameters are not the
-  /// built-in kernel's.
-  Route(LiveProgram& program, const ptx::Function& kernel, const BuiltInKernel& built_in);
+  /// built-in kernel's. If that syncs its grid, the program knows best which of its launches may be plain.
+  Route(LiveProgram& program, const ptx::Function& kernel, const BuiltInKernel& built_in,
+        bool built_in_syncs_grid);
 
-  /// The limit on registers under which `launch` would fit the GPU, or 0 if it fits already or never can.
-  [[nodiscard]] int registers_to_fit(const Launch& launch) const;
+  /// The limit on registers under which that launch would fit the GPU, or 0 if it fits already or never can.
+  [[nodiscard]] int registers_to_fit(const LaunchShape& shape, const LaunchMode& mode) const;
 
   /// Returns false if the arguments are in a form that the driver would refuse.
   bool launch(const BuiltInKernel& built_in, const StreamRef& stream, const Launch& launch);
+  /// Returns false if the guard refuses the node's launch.
+  bool set_node(const BuiltInKernel& built_in, const GraphNode& node);
 
  private:
+  void update_attributes(const BuiltInKernel& built_in, const LaunchShape& shape);
   void copy_attributes(const BuiltInKernel& built_in);
   [[nodiscard]] bool unpack(void** extra);
 
   LiveFunction function_;
   std::vector<BuiltInKernel::Parameter> parameters_;
   std::vector<const void*> unpacked_;
+  bool built_in_syncs_grid_;
   int registers_;
   int multiprocessors_;
   /// Process::attribute_changes, when they were last copied.

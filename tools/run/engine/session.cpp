@@ -32,19 +32,6 @@ struct InSession {
   ~InSession() { --session_depth; }
 };
 
-/// No exception may reach the program, which called a C function.
-void without_throwing(const auto& action) noexcept {
-  const InSession inside;
-  try {
-    action();
-  } catch (const Error& error) {
-    // The program's own calls tell it when its context is lost.
-    if (error.code() != ErrorCode::context_lost) Process::instance().tell_once(error.what());
-  } catch (const std::exception& error) {
-    Process::instance().tell_once(error.what());
-  }
-}
-
 bool is_default(CUstream stream) { return stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD; }
 
 /// Null if there is none, and the launch will fail.
@@ -58,9 +45,9 @@ CUcontext context_of(CUstream stream) {
   return context;
 }
 
-Shortcut::Key key_of(const Launch& launch, unsigned generation) {
-  if (is_default(launch.stream)) return {launch.kernel, context_of(launch.stream), generation};
-  return {launch.kernel, launch.stream, generation};
+Shortcut::Key key_of(CUfunction kernel, CUstream stream, unsigned generation) {
+  if (is_default(stream)) return {kernel, context_of(stream), generation};
+  return {kernel, stream, generation};
 }
 
 Redirection follow(const Shortcut& shortcut, const Launch& launch) {
@@ -87,6 +74,18 @@ InputFile as_input(const Survey::File& file) {
 }
 
 }  // namespace
+
+void without_throwing(const std::function<void()>& action) noexcept {
+  const InSession inside;
+  try {
+    action();
+  } catch (const Error& error) {
+    // The program's own calls tell it when its context is lost.
+    if (error.code() != ErrorCode::context_lost) Process::instance().tell_once(error.what());
+  } catch (const std::exception& error) {
+    Process::instance().tell_once(error.what());
+  }
+}
 
 void Session::Alarm::ring() {
   const std::scoped_lock lock{mutex_};
@@ -170,34 +169,55 @@ void Session::try_reading_survey() {
 Redirection Session::redirect(const Launch& launch) {
   Redirection result;
   if (state_ == State::ended) return result;
-  without_throwing([&] {
+  const auto find_and_follow = [&] {
+    // A graph gets the built-in kernel, which its Executable replaces before each replay.
+    if (Process::instance().captures > 0 && is_being_captured(launch.stream)) return;
     Shortcut* const known = state_ == State::running ? Shortcut::slot_for(launch.kernel) : nullptr;
-    if (known && known->key == key_of(launch, generation_)) {
+    if (known && known->key == key_of(launch.kernel, launch.stream, generation_)) {
       result = follow(*known, launch);
-    } else if (const Shortcut found = look_up(launch); found.replacement) {
+    } else if (const Shortcut found = look_up(launch.kernel, launch.stream); found.replacement) {
       if (known) *known = found;
       result = follow(found, launch);
     }
-  });
+  };
+  // By reference, so that std::function allocates nothing.
+  without_throwing(std::cref(find_and_follow));
   return result;
 }
 
-Shortcut Session::look_up(const Launch& launch) {
+Shortcut Session::look_up(CUfunction kernel, CUstream stream) {
   Lock lock{mutex_};
   if (state_ == State::unstarted) start();
-  const Shortcut::Key key = key_of(launch, generation_);
-  const std::shared_ptr<Sighting> sighting = sight(launch.kernel, context_of(launch.stream));
+  const Shortcut::Key key = key_of(kernel, stream, generation_);
+  const std::shared_ptr<Sighting> sighting = sight(kernel, context_of(stream));
   if (!sighting) return {};
   if (!sighting->has_waited) wait_for_builds(*sighting, lock);
   const auto active = std::ranges::find_if(sighting->replacements, &Replacement::is_active);
   if (active != sighting->replacements.end()) return {key, sighting, *active};
-  if (Process::instance().captures == 0) {
-    if (!concerns_live_file(*sighting)) passing_kernels.add(launch.kernel);
-  } else if (is_being_captured(launch.stream) && !concerns_live_file(*sighting)) {
-    unredirected_.try_emplace(sighting->kernel.name.plain, sighting->kernel.name,
-                              "replayed by a graph that captured it before the save");
-  }
+  if (!concerns_live_file(*sighting)) passing_kernels.add(kernel);
   return {};
+}
+
+bool Session::is_following() {
+  if (state_ == State::ended) return false;
+  const Lock lock{mutex_};
+  if (state_ == State::unstarted) start();
+  return state_ == State::running;
+}
+
+std::shared_ptr<const Sighting> Session::sight_in_graph(CUfunction kernel) {
+  if (state_ != State::running) return nullptr;
+  const Lock lock{mutex_};
+  std::shared_ptr<Sighting> sighting = sight(kernel, context_of(CU_STREAM_LEGACY));
+  if (sighting && !std::exchange(sighting->is_in_graph, true))
+    sighting->parameters = sighting->kernel.parameters();
+  return sighting;
+}
+
+bool Session::refresh(Shortcut& shortcut, CUfunction kernel, CUstream stream) {
+  if (state_ != State::running) return false;
+  if (shortcut.key != key_of(kernel, stream, generation_)) shortcut = look_up(kernel, stream);
+  return shortcut.replacement != nullptr;
 }
 
 std::shared_ptr<Sighting> Session::sight(CUfunction kernel, CUcontext context) {
@@ -286,8 +306,6 @@ void Session::before_capture() {
   without_throwing([&] {
     const Lock lock{mutex_};
     for (const auto& replacement : all_replacements()) replacement->forget_streams();
-    // The launches of built-in code must be seen too, because no later save will reach them.
-    passing_kernels.clear();
   });
 }
 

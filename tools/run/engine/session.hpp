@@ -20,9 +20,12 @@ struct Redirection {
   std::string excuse{};
 };
 
+/// Runs code of the engine's for the program, which has called a C function, and so must see no exception.
+void without_throwing(const std::function<void()>& action) noexcept;
+
 /// Decides where each of a process's launches goes. It starts at the first launch, with a thread that watches
 /// the files and another that advances them and reports news, even while the program launches nothing. Any
-/// thread may use it, and nothing in it throws.
+/// thread may use it, and only the functions for graphs throw.
 class Session {
  public:
   /// It is never destroyed, since the program may launch until its very end.
@@ -31,6 +34,16 @@ class Session {
   Redirection redirect(const Launch& launch);
   /// For a kernel that the program runs in a way that cannot be redirected. `how` completes "it is ...".
   void note_unredirected(CUfunction kernel, const char* how);
+
+  // For graphs, inside without_throwing.
+
+  /// Starts the session if need be. It is false once that has ended, or if it cannot start.
+  bool is_following();
+  /// The kernel in the current context, with its parameters. Null if the driver does not know it.
+  std::shared_ptr<const Sighting> sight_in_graph(CUfunction kernel);
+  /// Brings a node's shortcut up to date for a replay on `stream`, and returns whether it leads to a
+  /// replacement.
+  bool refresh(Shortcut& shortcut, CUfunction kernel, CUstream stream);
 
   /// Reports the faults that have arrived.
   void after_waiting();
@@ -63,7 +76,7 @@ class Session {
   void try_reading_survey();
 
   /// It has no replacement if the built-in kernel is to run.
-  Shortcut look_up(const Launch& launch);
+  Shortcut look_up(CUfunction kernel, CUstream stream);
   std::shared_ptr<Sighting> sight(CUfunction kernel, CUcontext context);
   [[nodiscard]] bool concerns_live_file(const Sighting& sighting) const;
   void wait_for_builds(Sighting& sighting, Lock& lock);

@@ -27,10 +27,21 @@ inline constexpr const char* wrap_symbol = "cuglow_run_wrap";
   X(cuLaunch)                              \
   X(cuLaunchGrid)                          \
   X(cuLaunchGridAsync)                     \
-  X(cuGraphAddKernelNode)                  \
-  X(cuGraphAddKernelNode_v2)               \
-  X(cuGraphAddNode)                        \
-  X(cuGraphAddNode_v2)                     \
+  X(cuGraphInstantiate)                    \
+  X(cuGraphInstantiate_v2)                 \
+  X(cuGraphInstantiateWithFlags)           \
+  X(cuGraphInstantiateWithParams)          \
+  X(cuGraphInstantiateWithParams_ptsz)     \
+  X(cuGraphLaunch)                         \
+  X(cuGraphLaunch_ptsz)                    \
+  X(cuGraphExecKernelNodeSetParams)        \
+  X(cuGraphExecKernelNodeSetParams_v2)     \
+  X(cuGraphExecNodeSetParams)              \
+  X(cuGraphExecUpdate)                     \
+  X(cuGraphExecUpdate_v2)                  \
+  X(cuGraphDestroy)                        \
+  X(cuGraphDestroyNode)                    \
+  X(cuGraphExecDestroy)                    \
   X(cuFuncSetAttribute)                    \
   X(cuKernelSetAttribute)                  \
   X(cuFuncSetCacheConfig)                  \

@@ -3,10 +3,12 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <array>
 #include <fstream>
 #include <iterator>
 #include <stdexcept>
 #include <thread>
+#include <utility>
 
 #include "support/verdicts.hpp"
 
@@ -51,6 +53,20 @@ CUdeviceptr address_in(CUmodule module, const std::string& symbol) {
   driver().cuModuleGetGlobal.attempt(&address, &size, module, symbol.c_str());
   return address;
 }
+
+/// One thread of a kernel, as a graph's node takes it.
+struct NodeLaunch {
+  const CUDA_KERNEL_NODE_PARAMS_v2* parameters() {
+    values = {&out, &other};
+    return &(whole = {function, 1, 1, 1, 1, 1, 1, 0, values.data(), nullptr, nullptr, nullptr});
+  }
+
+  CUfunction function;
+  CUdeviceptr out;
+  std::int64_t other = 0;
+  std::array<void*, 2> values{};
+  CUDA_KERNEL_NODE_PARAMS_v2 whole{};
+};
 
 /// Works out what a launch on the fake driver would have written.
 int imitate(const fake::Launch& launch) {
@@ -194,12 +210,46 @@ int DriverProgram::launch(const std::string& part, const std::string& how) {
   return output();
 }
 
-void DriverProgram::capture(const std::string& part) {
-  CUGLOW_DRIVER_CALL(cuStreamBeginCapture, 10010)(stream_, CU_STREAM_CAPTURE_MODE_GLOBAL);
-  submit(kernel(part), "");
+CUgraph DriverProgram::graph_of(const Kernel& kernel, const std::string& how) {
   CUgraph graph = nullptr;
-  CUGLOW_DRIVER_CALL(cuStreamEndCapture, 10000)(stream_, &graph);
-  CUGLOW_DRIVER_CALL(cuGraphInstantiateWithFlags, 11040)(&graph_, graph, 0);
+  if (how == "node") {
+    NodeLaunch launch{kernel.function, out_};
+    CUGLOW_DRIVER_CALL(cuGraphCreate, 10000)(&graph, 0);
+    CUGLOW_DRIVER_CALL(cuGraphAddKernelNode, 12000)(&node_, graph, nullptr, 0, launch.parameters());
+  } else if (how == "child") {
+    CUgraph child = graph_of(kernel, "captured");
+    CUGLOW_DRIVER_CALL(cuGraphCreate, 10000)(&graph, 0);
+    CUGLOW_DRIVER_CALL(cuGraphAddChildGraphNode, 10000)(&node_, graph, nullptr, 0, child);
+    CUGLOW_DRIVER_CALL(cuGraphDestroy, 10000)(child);
+  } else {
+    CUGLOW_DRIVER_CALL(cuStreamBeginCapture, 10010)(stream_, CU_STREAM_CAPTURE_MODE_GLOBAL);
+    submit(kernel, "");
+    CUGLOW_DRIVER_CALL(cuStreamEndCapture, 10000)(stream_, &graph);
+  }
+  return graph;
+}
+
+void DriverProgram::capture(const std::string& part, const std::string& how) {
+  if (how == "set-node") {
+    NodeLaunch launch{kernel(part).function, out_};
+    CUGLOW_DRIVER_CALL(cuGraphExecKernelNodeSetParams, 12000)(graph_, node_, launch.parameters());
+    return;
+  }
+  CUgraph graph = graph_of(kernel(part), how);
+  if (how == "update") {
+    CUgraphExecUpdateResultInfo outcome{};
+    CUGLOW_DRIVER_CALL(cuGraphExecUpdate, 12000)(graph_, graph, &outcome);
+  } else {
+    if (graph_) CUGLOW_DRIVER_CALL(cuGraphExecDestroy, 10000)(graph_);
+    if (source_) CUGLOW_DRIVER_CALL(cuGraphDestroy, 10000)(std::exchange(source_, nullptr));
+    CUGLOW_DRIVER_CALL(cuGraphInstantiateWithFlags, 11040)(&graph_, graph, 0);
+  }
+  // Like most programs, it keeps a graph only if it means to name one of its nodes.
+  if (how == "node") {
+    source_ = graph;
+  } else {
+    CUGLOW_DRIVER_CALL(cuGraphDestroy, 10000)(graph);
+  }
 }
 
 int DriverProgram::replay() {

@@ -21,7 +21,8 @@ class DriverProgram {
   /// Launches the first kernel whose symbol contains `part`, and returns what it wrote, or -1 for nothing.
   /// `how` names one of the driver's ways to launch.
   int launch(const std::string& part, const std::string& how);
-  void capture(const std::string& part);
+  /// Makes the graph that replay() launches, or changes it. `how` names one of the ways to.
+  void capture(const std::string& part, const std::string& how);
   int replay();
 
   void set(const std::string& symbol, int value) const;
@@ -38,6 +39,7 @@ class DriverProgram {
   [[nodiscard]] const Kernel& kernel(const std::string& part) const;
   [[nodiscard]] CUdeviceptr variable(const std::string& symbol) const;
   void submit(const Kernel& kernel, const std::string& how);
+  CUgraph graph_of(const Kernel& kernel, const std::string& how);
   void clear_output() const;
   [[nodiscard]] int output() const;
 
@@ -46,6 +48,9 @@ class DriverProgram {
   CUstream stream_ = nullptr;
   CUdeviceptr out_ = 0;
   CUgraphExec graph_ = nullptr;
+  /// The graph that it was instantiated from, and its node, if those were kept.
+  CUgraph source_ = nullptr;
+  CUgraphNode node_ = nullptr;
   std::vector<CUmodule> modules_;
   std::vector<Kernel> kernels_;
 };

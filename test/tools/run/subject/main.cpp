@@ -37,7 +37,7 @@ int answer(std::optional<DriverProgram>& program, const std::vector<std::string>
   if (verb == "replay") return program->replay();
   if (verb == "get") return program->get(name);
   if (verb == "set") program->set(name, std::stoi(detail));
-  if (verb == "capture") program->capture(name);
+  if (verb == "capture") program->capture(name, detail);
   return 0;
 }
 
