@@ -29,9 +29,11 @@ cuglow_add_library(ptx
   src/guard/known_instructions.cpp
   src/guard/launch.cpp
   src/guard/lookup.cpp
+  src/guard/members.cpp
   src/guard/memory_tests.cpp
   src/guard/placement.cpp
   src/guard/plan.cpp
+  src/guard/ranges.cpp
   src/guard/routines.cpp
   src/guard/stack.cpp
   src/guard/time_checks.cpp

@@ -5,6 +5,7 @@ cuglow_add_test_suite(ptx
     exercise.cpp
     findings_test.cpp
     guard_placement_test.cpp
+    guard_ranges_test.cpp
     guard_test.cpp
     link_test.cpp
     malformed_test.cpp

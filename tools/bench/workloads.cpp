@@ -202,14 +202,66 @@ class MatrixProduct : public Workload {
   DeviceBuffer<float> c_{stream.context(), elements};
 };
 
+class TableGather : public Workload {
+ public:
+  TableGather(const StreamRef& on, std::size_t used, std::size_t declared, const Guard& guard)
+      : Workload(on, Source::memory("gather.cu", text), guard), used_(used) {
+    upload(stream, pool_, on_host_);
+    std::vector<const float*> pointers(entries);
+    for (std::size_t entry = 0; entry < entries; ++entry)
+      pointers[entry] = pool_.data() + entry % used * length;
+    upload(stream, table_, pointers);
+    for (std::size_t row = 0; row < declared; ++row)
+      program.declare_range("row " + std::to_string(row), pool_.subspan(row * length, length));
+  }
+
+  [[nodiscard]] std::vector<std::byte> verified_output() const override {
+    const std::vector<float> sums = to_vector(stream, sums_);
+    for (std::size_t id = 0; id < threads; id += 1009) {
+      float expected = 0;
+      for (std::size_t turn = 0; turn < turns; ++turn)
+        expected += on_host_[(id / 8 + turn * 613) % entries % used_ * length + (id + turn) % length];
+      verify(sums[id] == expected, "a gathered sum");
+    }
+    return bytes_of(sums);
+  }
+
+ private:
+  static constexpr std::size_t entries = 10'000, length = 256, threads = 1 << 20, turns = 32;
+  static constexpr const char* text = R"(
+    extern "C" __global__ void gather(float* sums, const float* const* rows, int turns) {
+      const unsigned id = blockIdx.x * blockDim.x + threadIdx.x;
+      float sum = 0;
+      for (int turn = 0; turn < turns; ++turn) sum += rows[(id / 8 + turn * 613) % 10000][(id + turn) % 256];
+      sums[id] = sum;
+    })";
+
+  void launch() override { kernel_.launch(stream, cover(threads), sums_, table_.data(), turns); }
+
+  std::size_t used_;
+  LiveKernel<float*, const float**, int> kernel_ = program.kernel<float*, const float**, int>("gather");
+  std::vector<float> on_host_ = small_numbers(entries * length, 1);
+  DeviceBuffer<float> pool_{stream.context(), on_host_.size()}, sums_{stream.context(), threads};
+  DeviceBuffer<const float*> table_{stream.context(), entries};
+};
+
 }  // namespace
 
 Workload::Workload(const StreamRef& on, const std::string& sample, const Guard& guard)
-    : stream(on),
-      program(on.context(), Source::memory(sample, sample_kernel(sample)),
-              {.drafts = false, .guard = guard}) {
+    : Workload(on, Source::memory(sample, sample_kernel(sample)), guard) {}
+
+Workload::Workload(const StreamRef& on, const Source& source, const Guard& guard)
+    : stream(on), program(on.context(), source, {.drafts = false, .guard = guard}) {
   const std::optional<Reload> news = program.wait();
-  verify(news && news->swapped(), news ? to_string(*news) : sample);
+  verify(news && news->swapped(), news ? to_string(*news) : source.name());
+}
+
+double Workload::time_host(int count) {
+  const double taken = microseconds_for([&] {
+    for (int done = 0; done < count; ++done) launch();
+  });
+  stream.synchronize();
+  return taken / count;
 }
 
 double Workload::time_launches(int count) {
@@ -228,6 +280,11 @@ std::unique_ptr<Workload> make_workload(const StreamRef& stream, const std::stri
   if (sample == "reduction.cu") return std::make_unique<Reduction>(stream, guard);
   if (sample == "matrix_product.cu") return std::make_unique<MatrixProduct>(stream, guard);
   return std::make_unique<PictureWorkload>(stream, sample, guard);
+}
+
+std::unique_ptr<Workload> make_table_gather(const StreamRef& stream, std::size_t used, std::size_t declared,
+                                            const Guard& guard) {
+  return std::make_unique<TableGather>(stream, used, declared, guard);
 }
 
 }  // namespace cuglow::bench

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "guard/layout.hpp"
+#include "guard/members.hpp"
 
 namespace cuglow::ptx {
 namespace {
@@ -21,7 +22,7 @@ constexpr std::uint64_t overrun_reach = 1 << 16;
 // How many elements away from an array an int can index.
 constexpr std::uint64_t index_reach = std::uint64_t{1} << 31;
 
-constexpr std::string_view advice = " (if the kernel may use it, call declare_range)";
+constexpr std::string_view advice = " (if the kernel may use it, call declare_range or scan_pointers)";
 
 std::string bytes(std::uint64_t count) { return fmt::format("{} byte{}", count, count == 1 ? "" : "s"); }
 
@@ -51,21 +52,51 @@ std::string index_in(const NamedRange& range, std::uint64_t address) {
                      range.memory.size / range.element_bytes);
 }
 
+/// A pointer that a launch brought, by itself or in a struct.
+struct Passed {
+  std::uint32_t argument;
+  std::optional<std::uint32_t> field;
+  MemoryRange memory{};
+};
+
+std::vector<Passed> passed_in(std::span<const std::byte> hidden, const GuardedKernel& kernel,
+                              std::size_t range_count) {
+  std::vector<Passed> all;
+  const std::size_t arguments = kernel.pointer_arguments.size();
+  for (std::size_t slot = 0; slot < range_count; ++slot) {
+    if (slot < arguments) {
+      all.push_back({kernel.pointer_arguments[slot], std::nullopt});
+    } else {
+      std::uint16_t number = 0;
+      std::memcpy(&number,
+                  &hidden[guarding::member_numbers_offset(kernel) + (slot - arguments) * sizeof number],
+                  sizeof number);
+      all.push_back({kernel.members.at(number).argument, kernel.members.at(number).offset});
+    }
+    std::memcpy(&all.back().memory,
+                &hidden[guarding::ranges_offset(kernel.looks_up) + slot * sizeof(MemoryRange)],
+                sizeof(MemoryRange));
+  }
+  return all;
+}
+
 /// An argument that is exactly a declared range is also known by that range's name.
-NamedRange argument_range(std::uint32_t argument, const MemoryRange& memory,
-                          std::span<const NamedRange> names) {
-  const auto same = std::ranges::find_if(names, [&](const NamedRange& named) {
-    return memory.size > 0 && named.memory.address == memory.address && named.memory.size == memory.size;
-  });
-  if (same == names.end()) return {fmt::format("argument {}", argument), memory};
-  return {fmt::format("argument {}, {}", argument, same->name), memory, same->element_bytes};
+NamedRange argument_range(const GuardedKernel& kernel, const Passed& passed, const KnownMemory& known) {
+  const std::string path =
+      guarding::member_path(known.types, kernel, {passed.argument, passed.field.value_or(0)});
+  std::string name =
+      path.empty() ? fmt::format("argument {}", passed.argument) : fmt::format("argument '{}'", path);
+  if (path.empty() && passed.field) name = fmt::format("the member at byte {} of {}", *passed.field, name);
+  const auto same = std::ranges::find(known.names, passed.memory, &NamedRange::memory);
+  if (passed.memory.size == 0 || same == known.names.end()) return {name, passed.memory};
+  return {fmt::format("{}, {}", name, same->name), passed.memory, same->element_bytes};
 }
 
 class MemoryFault {
  public:
   MemoryFault(const GuardedKernel& kernel, const Site& site, const FaultRecord& record,
-              std::span<const MemoryRange> ranges, const KnownMemory& known)
-      : site_(site), record_(record), known_(known), target_(target(kernel, ranges, known.names)) {}
+              std::span<const Passed> passed, const KnownMemory& known)
+      : site_(site), record_(record), known_(known), target_(target(kernel, passed)) {}
 
   [[nodiscard]] Fault describe() const {
     // The accesses of one check run in this order, so the first that is wrong is the one that would fault.
@@ -107,8 +138,7 @@ class MemoryFault {
   }
 
   [[nodiscard]] std::optional<NamedRange> target(const GuardedKernel& kernel,
-                                                 std::span<const MemoryRange> ranges,
-                                                 std::span<const NamedRange> names) const {
+                                                 std::span<const Passed> passed) const {
     const LaunchHeader& launch = record_.launch;
     if (site_.kind == Kind::variable) return NamedRange{site_.object, {0, site_.object_size}};
     if (site_.kind == Kind::dynamic_shared)
@@ -116,15 +146,19 @@ class MemoryFault {
     if (site_.kind == Kind::all_shared) return NamedRange{"shared memory", {0, launch.shared_bytes}};
 
     std::vector<NamedRange> all;
-    for (std::size_t slot = 0; slot < kernel.pointer_arguments.size(); ++slot) {
-      NamedRange argument = argument_range(kernel.pointer_arguments[slot], ranges[slot], names);
-      if (site_.kind == Kind::argument && site_.argument == kernel.pointer_arguments[slot]) return argument;
-      if (ranges[slot].size > 0) all.push_back(std::move(argument));
+    std::optional<NamedRange> origin;
+    for (const Passed& each : passed) {
+      NamedRange range = argument_range(kernel, each, known_);
+      if ((site_.kind == Kind::argument || site_.field) && site_.argument == each.argument &&
+          site_.field == each.field)
+        origin = range;
+      if (each.memory.size > 0) all.push_back(std::move(range));
     }
-    all.insert(all.end(), names.begin(), names.end());
-    for (const MemoryRange& range : ranges.subspan(kernel.pointer_arguments.size()))
-      all.push_back({"a range that is no longer declared", range});
-    return meant_by(address(site_.accesses.front()), std::move(all));
+    if (origin && (site_.kind == Kind::argument || origin->memory.size > 0)) return origin;
+    // A member for which the launch found no memory may still lead to some that was known only to the kernel.
+    all.insert(all.end(), known_.names.begin(), known_.names.end());
+    const std::optional<NamedRange> likeliest = meant_by(address(site_.accesses.front()), std::move(all));
+    return likeliest ? likeliest : origin;
   }
 
   /// The range that a stray address was most likely meant for.
@@ -137,7 +171,13 @@ class MemoryFault {
       return gap(range) > std::max(overrun_reach, may_be_index ? index_reach * range.element_bytes : 0);
     });
     const auto nearest = std::ranges::min_element(ranges, {}, gap);
-    return nearest == ranges.end() ? std::nullopt : std::optional{*nearest};
+    if (nearest == ranges.end()) return std::nullopt;
+    // Of several pointers into one pool, the nearest is the likeliest.
+    const auto from_pointer = [&](const NamedRange& range) {
+      return std::pair{range.memory != nearest->memory,
+                       distance({range.memory.address + range.pointer_offset, 0}, at)};
+    };
+    return *std::ranges::min_element(ranges, {}, from_pointer);
   }
 
   [[nodiscard]] MemoryRange allocation_at(std::uint64_t at) const {
@@ -151,7 +191,7 @@ class MemoryFault {
         record_.window != (access.only_in == Space::shared ? 1 : 0))
       return fmt::format("outside {} memory, which is all that this instruction can use",
                          name_of(access.only_in));
-    if (site_.kind == Kind::argument && target_->memory.size == 0) {
+    if ((site_.kind == Kind::argument || site_.field) && target_ && target_->memory.size == 0) {
       return fmt::format("through {}, which {}", target_->name,
                          target_->memory.address == 0 ? "is null" : "points at no device memory");
     }
@@ -246,14 +286,11 @@ Fault explain(const GuardedModule& module, std::span<const std::byte> written, c
   FaultRecord record;
   std::memcpy(&record, written.data(), sizeof record);
   const GuardedKernel& kernel = module.kernels.at(record.launch.kernel);
-  std::vector<MemoryRange> ranges(record.launch.range_count);
-  const std::size_t first_range =
-      offsetof(FaultRecord, launch) + guarding::ranges_offset(kernel.max_ranges > 0);
-  std::ranges::copy(written.subspan(first_range, ranges.size() * sizeof(MemoryRange)),
-                    std::as_writable_bytes(std::span{ranges}).begin());
+  const std::vector<Passed> passed =
+      passed_in(written.subspan(offsetof(FaultRecord, launch)), kernel, record.launch.range_count);
 
   const Site& site = module.sites.at(record.site);
-  Fault fault = site.kind <= Kind::any_memory ? MemoryFault{kernel, site, record, ranges, known}.describe()
+  Fault fault = site.kind <= Kind::any_memory ? MemoryFault{kernel, site, record, passed, known}.describe()
                                               : Fault{site.kind, site.place, describe_other(site, record)};
   if (site.kind == Kind::grid_time) fault.place = kernel.place;
   if (fault.place.in_library && record.caller != 0) fault.place = module.sites.at(record.caller).place;

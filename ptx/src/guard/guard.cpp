@@ -7,6 +7,7 @@
 
 #include "guard/function_guard.hpp"
 #include "guard/layout.hpp"
+#include "guard/members.hpp"
 
 namespace cuglow::ptx::guarding {
 namespace {
@@ -44,7 +45,7 @@ GuardedKernel describe_kernel(const Writer& writer) {
   const Function& function = *plan.graph.functions[index];
   GuardedKernel kernel{.name = std::string{function.name},
                        .parameter_count = function.parameters.size(),
-                       .max_ranges = plan.looks_up[index] ? plan.settings.max_ranges : 0,
+                       .looks_up = plan.looks_up[index],
                        .shared_alignment = plan.shared_alignment,
                        .recurses = plan.recurses[index],
                        .place = writer.place_of(writer.plan.entry)};
@@ -53,6 +54,7 @@ GuardedKernel describe_kernel(const Writer& writer) {
     if (parameter.size == 8 && parameter.type_class() == TypeClass::integer)
       kernel.pointer_arguments.push_back(at);
   }
+  if (kernel.looks_up) find_members(plan, index, kernel);
   return kernel;
 }
 

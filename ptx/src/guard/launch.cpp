@@ -37,11 +37,25 @@ MemoryRange likely_range(std::uint64_t pointer, std::span<const MemoryRange> ran
   MemoryRange best;
   for (const std::uint64_t inside : {pointer, pointer - 1}) {
     for (const MemoryRange& range : ranges) {
-      if (inside - range.address < range.size && range.size > best.size) best = range;
+      if (range.holds(inside) && range.size > best.size) best = range;
     }
     if (best.size > 0) break;
   }
   return best;
+}
+
+/// Each slot leads to a range that is not empty, or else to the zeros after the last.
+void write_hashes(std::span<std::byte> slots, std::span<const MemoryRange> ranges) {
+  // A byte cannot name more ranges than this. Beyond it the slots lead to the first that is not empty.
+  constexpr std::size_t most = 255;
+  const auto usable = std::ranges::find_if(ranges, [](const MemoryRange& range) { return range.size > 0; });
+  const auto first_usable = static_cast<std::size_t>(usable - ranges.begin());
+  std::ranges::fill(
+      slots, static_cast<std::byte>(ranges.size() <= most ? ranges.size() : std::min(first_usable, most)));
+  for (std::size_t index = 0; index < std::min(ranges.size(), most); ++index) {
+    if (ranges[index].size > 0)
+      slots[guarding::hash_of(ranges[index].address) >> guarding::hash_shift] = static_cast<std::byte>(index);
+  }
 }
 
 void write_window(std::byte* to, const Window& window, std::uint64_t pointer, const MemoryRange& range) {
@@ -75,9 +89,16 @@ bool is_complete(std::span<std::byte> record) noexcept {
   return sum == seal;
 }
 
+std::uint64_t pointer_in(std::span<const void* const> arguments, StructMember member) {
+  std::uint64_t pointer = 0;
+  std::memcpy(&pointer, static_cast<const std::byte*>(arguments[member.argument]) + member.offset,
+              sizeof pointer);
+  return pointer;
+}
+
 void write_hidden_parameter(std::span<std::byte> parameter, const GuardedKernel& kernel, LaunchHeader header,
-                            std::span<const void* const> arguments, std::span<const MemoryRange> ranges) {
-  // The index may lead to any slot, so those that are not in use must be empty.
+                            std::span<const void* const> arguments, std::span<const MemoryRange> ranges,
+                            std::span<const std::uint16_t> members) {
   std::ranges::fill(parameter, std::byte{0});
   header.static_shared_bytes =
       (header.static_shared_bytes + kernel.shared_alignment - 1) & -kernel.shared_alignment;
@@ -89,20 +110,14 @@ void write_hidden_parameter(std::span<std::byte> parameter, const GuardedKernel&
       (header.budget_nanoseconds >> guarding::tick_shift) + 1, std::numeric_limits<std::int32_t>::max()));
   std::memcpy(parameter.data(), &header, sizeof header);
   std::ranges::copy(std::as_bytes(ranges),
-                    parameter.subspan(guarding::ranges_offset(kernel.max_ranges > 0)).begin());
+                    parameter.subspan(guarding::ranges_offset(kernel.looks_up)).begin());
+  std::ranges::copy(std::as_bytes(members),
+                    parameter.subspan(guarding::member_numbers_offset(kernel)).begin());
 
-  for (std::size_t index = 0; kernel.max_ranges > 0 && index < std::min(ranges.size(), guarding::hash_slots);
-       ++index) {
-    const std::uint32_t slot =
-        static_cast<std::uint32_t>(ranges[index].address) * guarding::hash_factor >> guarding::hash_shift;
-    parameter[guarding::hash_offset + slot] = static_cast<std::byte>(index);
-  }
+  if (kernel.looks_up) write_hashes(parameter.subspan(guarding::hash_offset, guarding::hash_slots), ranges);
   for (std::size_t index = 0; index < kernel.windows.size(); ++index) {
     const Window& window = kernel.windows[index];
-    std::uint64_t pointer = 0;
-    std::memcpy(&pointer,
-                static_cast<const std::byte*>(arguments[window.argument]) + window.field.value_or(0),
-                sizeof pointer);
+    const std::uint64_t pointer = pointer_in(arguments, {window.argument, window.field.value_or(0)});
     write_window(&parameter[guarding::window_offset(kernel, index)], window, pointer,
                  window.field ? likely_range(pointer, ranges)
                               : ranges[guarding::argument_slot(kernel, window.argument)]);

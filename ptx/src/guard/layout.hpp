@@ -3,9 +3,11 @@
 #include <cuglow/ptx/detail/guard_launch.hpp>
 
 #include <algorithm>
+#include <cstddef>
 
-// The hidden parameter is a LaunchHeader; an index of the ranges, if the kernel looks addresses up; the
-// ranges; and the windows.
+// The hidden parameter is a LaunchHeader; an index of the launch's own ranges, if the kernel looks addresses
+// up; those ranges, the arguments' before the members'; which member each of the latter belongs to; and the
+// windows.
 namespace cuglow::ptx::guarding {
 
 /// Launches whose serial numbers differ by less than this have different timers.
@@ -18,9 +20,19 @@ inline constexpr int tick_shift = 16;
 
 // A pointer that was loaded from memory is most often the start of a range, which a hash of it finds.
 inline constexpr std::uint32_t hash_factor = 0x9E3779B1;
+inline constexpr std::uint32_t high_hash_factor = 0x85EBCA6B;
 inline constexpr std::uint32_t hash_shift = 24;
 inline constexpr std::size_t hash_slots = 256;
 inline constexpr std::size_t hash_offset = sizeof(LaunchHeader);
+
+/// Of a bucket's seed in the index of the declared ranges.
+inline constexpr std::size_t seed_size = sizeof(std::uint32_t);
+static_assert(offsetof(LaunchHeader, index) % sizeof(RangeIndex) == 0, "it is read in one load");
+
+constexpr std::uint32_t hash_of(std::uint64_t pointer) {
+  return static_cast<std::uint32_t>(pointer) * hash_factor +
+         static_cast<std::uint32_t>(pointer >> 32) * high_hash_factor;
+}
 
 /// What a window of addresses holds.
 struct AddressBounds {
@@ -43,9 +55,15 @@ static_assert(sizeof(LaunchHeader) % window_size == 0);
 
 constexpr std::size_t ranges_offset(bool has_index) { return hash_offset + (has_index ? hash_slots : 0); }
 
+inline std::size_t member_numbers_offset(const GuardedKernel& kernel) {
+  // The index needs one more range, which stays empty.
+  const std::size_t ranges = kernel.pointer_arguments.size() + kernel.member_room + (kernel.looks_up ? 1 : 0);
+  return ranges_offset(kernel.looks_up) + ranges * sizeof(MemoryRange);
+}
+
 inline std::size_t window_offset(const GuardedKernel& kernel, std::size_t window) {
-  const std::size_t ranges = kernel.pointer_arguments.size() + kernel.max_ranges;
-  return ranges_offset(kernel.max_ranges > 0) + ranges * sizeof(MemoryRange) + window * window_size;
+  const std::size_t numbers = (kernel.member_room * sizeof(std::uint16_t) + window_size - 1) / window_size;
+  return member_numbers_offset(kernel) + (numbers + window) * window_size;
 }
 
 /// Which range is that of a kernel's argument.

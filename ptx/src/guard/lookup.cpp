@@ -34,6 +34,17 @@ void search_variables(Code& code, const ModulePlan& plan, Space space,
   }
 }
 
+/// A binary search of the declared ranges, whose index has its head at %d. It leaves in %b and %c the last
+/// that starts at or before %a, and changes %d, %x and %y.
+void search_declared(Code& code) {
+  code("ld.global.v2.u64 {{%d, %c}}, [%d]; cvt.u32.u64 %x, %c;");
+  code("$cg_halve: .pragma \"nounroll\";");
+  code("shr.u32 %y, %x, 1; sub.u32 %x, %x, %y; mad.wide.u32 %c, %y, {}, %d;", sizeof(MemoryRange));
+  code("ld.global.u64 %b, [%c]; setp.le.u64 %p, %b, %a; selp.u64 %d, %c, %d, %p;");
+  code("setp.gt.u32 %p, %x, 1; @%p bra $cg_halve;");
+  code("ld.global.v2.u64 {{%b, %c}}, [%d];");
+}
+
 /// A cooperative launch passes the address of the driver's 8 bytes for grid.sync() in two special registers.
 /// They are zero in any other launch.
 void search_grid_workspace(Code& code) {
@@ -67,12 +78,13 @@ bool is_in_scope(const Function& function, const Variable& variable) {
          });
 }
 
-/// As lookup_routine, for an access to the global space. It tries the heap, the ranges, then the variables.
+/// As lookup_routine, for an access to the global space. It tries the heap, the launch's own ranges, the
+/// declared ones, then the variables.
 Code search_in_place(const Writer& writer, const Check& check, std::uint32_t site, std::string_view size) {
   constexpr std::string_view leave_if_inside =
       "add.u64 %c, %b, %c; setp.ge.u64 %p, %a, %b; setp.le.and.u64 %p, %end, %c, %p; @%p bra $cg_found;";
   Code code;
-  code("{{ .reg .pred %p; .reg .b32 %left; .reg .b64 %a, %b, %c, %end;");
+  code("{{ .reg .pred %p; .reg .b32 %left, %x, %y; .reg .b64 %a, %b, %c, %d, %end;");
   code("add.u64 %a, %cg_a, {}; add.u64 %end, %a, {};", check.first, size);
   code("and.b64 %b, %cg_a, {}; setp.ne.u64 %p, %b, 0;", check.alignment - 1);
   code("setp.lt.or.u64 %p, %end, %a, %p; @%p bra $cg_stray;");
@@ -81,10 +93,13 @@ Code search_in_place(const Writer& writer, const Check& check, std::uint32_t sit
   // A cached copy will do, since a field can point only to a block that an earlier launch allocated.
   code("ld.global.v2.u64 {{%b, %c}}, [%b]; not.b64 %b, %b; sub.u64 %c, %c, %b;");
   code("$cg_range: .pragma \"nounroll\"; {}", leave_if_inside);
-  code("setp.eq.u32 %p, %left, 0; @%p bra $cg_variables; sub.u32 %left, %left, 1;");
+  code("setp.eq.u32 %p, %left, 0; @%p bra $cg_declared; sub.u32 %left, %left, 1;");
   code("mul.wide.u32 %c, %left, {};", sizeof(MemoryRange));
   code += writer.read_launch("v2.u64", "{%b, %c}", ranges_offset(true), "%c");
-  code("bra $cg_range; $cg_variables:");
+  code("bra $cg_range; $cg_declared:");
+  code += writer.read_launch("u64", "%d", offsetof(LaunchHeader, index));
+  search_declared(code);
+  code("{}", leave_if_inside);
   search_variables(code, writer.module, Space::global, leave_if_inside);
   if (reach_of(check) & Reach::read_only)
     search_variables(code, writer.module, Space::constant, leave_if_inside);
@@ -108,10 +123,12 @@ Code lookup_body(const ModulePlan& plan) {
   code("ld.u32 %x, [%cg_launch+{}]; add.u64 %d, %cg_launch, {};", offsetof(LaunchHeader, range_count),
        ranges_offset(true));
   code("$ranges: .pragma \"nounroll\";");
-  code("setp.eq.u32 %p, %x, 0; @%p bra $variables;");
+  code("setp.eq.u32 %p, %x, 0; @%p bra $declared;");
   code("ld.u64 %b, [%d]; ld.u64 %c, [%d+8]; {}", return_if_inside);
   code("add.u64 %d, %d, {}; sub.u32 %x, %x, 1; bra $ranges;", sizeof(MemoryRange));
-  code("$variables:");
+  code("$declared: ld.u64 %d, [%cg_launch+{}];", offsetof(LaunchHeader, index));
+  search_declared(code);
+  code("{}", return_if_inside);
   search_variables(code, plan, Space::global);
   if (plan.ptx.text().find("%envreg1") != std::string_view::npos) search_grid_workspace(code);
   code("ld.u64 %d, [%cg_launch+{}]; ld.volatile.global.v2.u64 {{%b, %c}}, [%d];",

@@ -25,6 +25,21 @@ std::string in_words(const Variable& variable) {
   return fmt::format("{} variable '{}'", kind, name);
 }
 
+/// Whether a pointer was read from the device's memory, where it most likely leads to a declared range. One
+/// from anywhere else, such as a function's parameter or the stack, may well be an argument of the launch.
+bool is_from_device_memory(const FunctionPlan& function, Value pointer) {
+  constexpr int most_loads = 8;
+  for (int step = 0; step < most_loads && pointer.origin == Value::Origin::loaded; ++step) {
+    const std::vector<std::uint32_t>& writes = function.body.names[pointer.root].writes;
+    if (writes.size() != 1 || function.body[writes.front()].mnemonic() != "ld") return false;
+    const Space space = Opcode{function.body[writes.front()].opcode()}.space();
+    if (space != Space::generic) return space == Space::global || space == Space::constant;
+    pointer = function.values.at(writes.front(), 1);
+    if (pointer.origin == Value::Origin::argument || pointer.origin == Value::Origin::field) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 MemoryTest::MemoryTest(Writer& writer, const Check& of)
@@ -52,10 +67,11 @@ Code MemoryTest::test() const {
   }
   if (check.kind != Kind::any_memory) {
     object_bounds(code);
-  } else if (!guess_range(code)) {
-    return {"mov.pred %cg_bad, 1;\n\t"};
+    test_bounds(code);
+    return code;
   }
-  test_bounds(code);
+  if (!guess_range(code)) return {"mov.pred %cg_bad, 1;\n\t"};
+  test_guess(code);
   return code;
 }
 
@@ -104,7 +120,8 @@ Site MemoryTest::site() const {
   for (const auto& [statement, access, offset] : check.members)
     site.accesses.push_back({writer_.place_of(statement), access.action, access.space, offset, access.size,
                              access.alignment, access.only_in});
-  if (check.kind == Kind::argument) site.argument = check.value.root;
+  if (check.has_launch_bounds()) site.argument = check.value.root;
+  if (check.has_launch_bounds() && check.kind != Kind::argument) site.field = check.value.field_offset;
   if (check.kind == Kind::variable) {
     site.object = in_words(object());
     site.object_size = object().size;
@@ -162,12 +179,22 @@ void MemoryTest::test_bounds(Code& code) const {
   code("setp.ge.or.{} %cg_bad, {}, {}, %cg_bad;", type_, start_, count_);
 }
 
+/// A shorter test_bounds(). It compares with signs, so it needs a range that is all zeros if it is empty.
+void MemoryTest::test_guess(Code& code) const {
+  const std::string size = size_in(code, "%cg_origin");
+  code("add.u64 %cg_c, %cg_b, %cg_c; sub.u64 %cg_c, %cg_c, {}; add.u64 %cg_origin, %cg_a, {};", size,
+       check.first);
+  code(
+      "setp.lt.or.s64 %cg_bad, %cg_origin, %cg_b, %cg_bad; setp.gt.or.s64 %cg_bad, %cg_origin, %cg_c, "
+      "%cg_bad;");
+}
+
 void MemoryTest::object_bounds(Code& code) const {
   if (check.kind == Kind::argument) {
     const GuardedKernel& kernel = *writer_.kernel;
     code += writer_.read_launch(
         "v2.u64", "{%cg_b, %cg_c}",
-        ranges_offset(kernel.max_ranges > 0) + argument_slot(kernel, check.value.root) * sizeof(MemoryRange));
+        ranges_offset(kernel.looks_up) + argument_slot(kernel, check.value.root) * sizeof(MemoryRange));
     return;
   }
   if (check.kind == Kind::all_shared) {
@@ -193,13 +220,32 @@ bool MemoryTest::guess_range(Code& code) const {
   } else {
     return false;
   }
-  code("cvt.u32.u64 %cg_x, %cg_b; mul.lo.u32 %cg_x, %cg_x, {}; shr.u32 %cg_x, %cg_x, {};", hash_factor,
-       hash_shift);
-  code("cvt.u64.u32 %cg_b, %cg_x;");
-  code += writer_.read_launch("u8", "%cg_x", hash_offset, "%cg_b");
-  code("mul.wide.u32 %cg_c, %cg_x, {};", sizeof(MemoryRange));
-  code += writer_.read_launch("v2.u64", "{%cg_b, %cg_c}", ranges_offset(true), "%cg_c");
+  code("{{ mov.b64 {{%cg_y, %cg_x}}, %cg_b; mul.lo.u32 %cg_x, %cg_x, {};", high_hash_factor);
+  code("mad.lo.u32 %cg_x, %cg_y, {}, %cg_x;", hash_factor);
+  if (!is_from_device_memory(writer_.plan, check.value)) guess_among_arguments(code);
+  guess_among_declared(code);
+  code("$cg_guessed: }}");
   return true;
+}
+
+/// With the pointer's hash in %cg_x and its low half in %cg_y. It leaves for $cg_guessed if it finds a range.
+void MemoryTest::guess_among_arguments(Code& code) const {
+  code(".reg .pred %cg_hit; shr.u32 %cg_z, %cg_x, {}; cvt.u64.u32 %cg_b, %cg_z;", hash_shift);
+  code += writer_.read_launch("u8", "%cg_z", hash_offset, "%cg_b");
+  code("mul.wide.u32 %cg_c, %cg_z, {};", sizeof(MemoryRange));
+  code += writer_.read_launch("v2.u64", "{%cg_b, %cg_c}", ranges_offset(true), "%cg_c");
+  code("cvt.u32.u64 %cg_z, %cg_b; setp.eq.u32 %cg_hit, %cg_z, %cg_y; @%cg_hit bra $cg_guessed;");
+}
+
+/// With the pointer's hash in %cg_x. ranges.cpp describes the index that this reads.
+void MemoryTest::guess_among_declared(Code& code) const {
+  code += writer_.read_launch("v2.u64", "{%cg_b, %cg_c}", offsetof(LaunchHeader, index));
+  // Shifting in ones makes the bucket's number count back from the head.
+  code("cvt.u32.u64 %cg_z, %cg_c; shf.r.clamp.b32 %cg_y, %cg_x, -1, %cg_z;");
+  code("mad.wide.s32 %cg_c, %cg_y, {}, %cg_b; ld.global.nc.u32 %cg_y, [%cg_c];", seed_size);
+  code("mul.lo.u32 %cg_x, %cg_x, %cg_y; shr.u32 %cg_x, %cg_x, %cg_z;");
+  code("mad.wide.u32 %cg_c, %cg_x, {}, %cg_b;", sizeof(MemoryRange));
+  code("ld.global.nc.v2.u64 {{%cg_b, %cg_c}}, [%cg_c+{}];", sizeof(IndexHead));
 }
 
 }  // namespace cuglow::ptx::guarding

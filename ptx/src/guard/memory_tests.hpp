@@ -28,8 +28,11 @@ class MemoryTest {
   std::string size_in(Code& code, std::string_view spare) const;
   [[nodiscard]] bool is_aligned() const;
   void test_bounds(Code& code) const;
+  void test_guess(Code& code) const;
   void object_bounds(Code& code) const;
   bool guess_range(Code& code) const;
+  void guess_among_arguments(Code& code) const;
+  void guess_among_declared(Code& code) const;
 
   Writer& writer_;
   std::optional<std::size_t> window_;

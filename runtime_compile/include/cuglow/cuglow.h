@@ -438,12 +438,20 @@ cuglow_status cuglow_program_reset(cuglow_program* program, const cuglow_stream*
 cuglow_status cuglow_program_need_variable(cuglow_program* program, const char* name, cuglow_need need);
 cuglow_status cuglow_program_release_variable(cuglow_program* program, const char* name);
 
-/* Memory that the guard lets kernels reach through pointers that are not their arguments. */
+/* Memory that the guard lets kernels reach through pointers that they load from variables and buffers. */
 cuglow_status cuglow_program_declare_range(cuglow_program* program, const char* name, uint64_t address,
                                            size_t bytes);
 /* The same for an array, so that reports give an index and a length. */
 cuglow_status cuglow_program_declare_array(cuglow_program* program, const char* name, uint64_t address,
                                            size_t bytes, size_t element_bytes);
+/* Declares a table in device memory, and each allocation that the pointers in it lead to. Reports say which
+ * entry led there: `element_bytes` is 8 for plain pointers, the size of a struct, or 0 if it is unknown. Call
+ * it again after changing the table. It waits for the stream, which must not be in a capture. `found`, which
+ * may be null, gets the number of allocations and declared ranges found, or 0 without the guard. */
+cuglow_status cuglow_program_scan_pointers(cuglow_program* program, const cuglow_stream* stream,
+                                           const char* name, uint64_t address, size_t bytes,
+                                           size_t element_bytes, size_t* found);
+/* Withdraws a range, or all that a scan found. */
 cuglow_status cuglow_program_withdraw_range(cuglow_program* program, const char* name);
 
 /* Includes memory in the guard's rollback. Call it in every frame, after polling and before any work that

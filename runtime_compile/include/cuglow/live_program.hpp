@@ -22,24 +22,27 @@ class Program;
 }
 
 /// How many ranges a guarded program may have declared at once, unless GuardOptions says otherwise.
-inline constexpr std::uint32_t max_declared_ranges = 64;
+inline constexpr std::uint32_t max_declared_ranges = 1 << 20;
 
 struct GuardOptions {
   /// For one launch. The default keeps clear of desktop watchdogs.
   Milliseconds time_budget{1000};
-  /// How many ranges may be declared at once. Each takes 16 bytes of a kernel's 4 KB of parameters.
+  /// How many ranges may be declared at once, with those that scans find. Only the ranges in use cost memory.
   std::uint32_t max_ranges = max_declared_ranges;
   /// The host declares all the memory that kernels may use, so reports never advise declaring more.
   bool declares_all_memory = false;
   /// For a host that knows its memory better than the driver, as one with a pool does: the block that holds
   /// an address, or an empty span to leave the answer to the declared ranges and the driver. Each launch asks
-  /// it about its bare pointers.
+  /// it about its bare pointers and those in its structs, and each scan about those that it finds.
   std::function<DeviceSpan<std::byte>(CUdeviceptr)> memory_around{};
   /// For a host that tracks its own allocations: memory that kernels may use beside the declared ranges, up
   /// to max_ranges with them. Only a launch of a kernel that loads pointers from memory asks for it.
   std::function<std::span<const DeviceSpan<std::byte>>()> other_memory{};
   /// Going back after a fault also takes the variables back, apart from what the host has written since.
   bool rolls_back_variables = true;
+  /// A number that changes whenever other_memory's answer does. Without it, each launch that asks for other
+  /// memory compares the whole answer with the last.
+  std::function<std::uint64_t()> other_memory_version{};
 };
 
 /// Throws unsupported_device if the GPU is too old for the guard, as a LiveProgram that asks for it would.
@@ -212,10 +215,11 @@ class LiveProgram {
   /// ordered like a swap, so call it only where poll() is allowed.
   void place(std::string_view name, DeviceSpan<std::byte> memory);
 
-  /// Lets later launches use `memory` through pointers that are not their arguments, such as those in structs
-  /// and variables. `name` appears in the guard's reports, and declaring it again replaces its range, without
-  /// allocating. Ranges outlast reloads. Without the guard they have no effect. It throws past
-  /// GuardOptions::max_ranges. With the size of an element, reports give an index and a length.
+  /// Lets later launches use `memory` through pointers that they load from variables and buffers, and makes
+  /// it the bounds of any bare pointer into it. `name` appears in the guard's reports, and declaring it again
+  /// replaces its range, without allocating. Ranges outlast reloads. Without the guard they have no effect.
+  /// It throws past GuardOptions::max_ranges. With the size of an element, reports give an index and a
+  /// length.
   template <class T>
   void declare_range(std::string_view name, DeviceSpan<T> memory) {
     declare_range(name, memory.address(), memory.size_bytes(),
@@ -223,7 +227,19 @@ class LiveProgram {
   }
   void declare_range(std::string_view name, CUdeviceptr address, std::size_t bytes,
                      std::size_t element_bytes = 0);
-  /// Call it before freeing the memory. An unknown name is ignored.
+  /// Declares `table`, which holds pointers or structs with pointers, and each allocation that those lead to.
+  /// Reports say which entry led there. Call it again after changing the table, which replaces what `name`
+  /// stood for. It waits for `stream`, which must not be in a capture, and returns how many allocations and
+  /// declared ranges it found. Without the guard it reads nothing, and returns 0.
+  template <class T>
+  std::size_t scan_pointers(const StreamRef& stream, std::string_view name, const DeviceSpan<T>& table) {
+    return scan_pointers(stream, name, table.address(), table.size_bytes(),
+                         std::is_same_v<const T, const std::byte> ? 0 : sizeof(T));
+  }
+  std::size_t scan_pointers(const StreamRef& stream, std::string_view name, CUdeviceptr address,
+                            std::size_t bytes, std::size_t element_bytes = sizeof(CUdeviceptr));
+  /// Withdraws a range, or all that a scan found. Call it before freeing the memory. An unknown name is
+  /// ignored.
   void withdraw_range(std::string_view name);
 
   /// Includes `memory` in the guard's rollback. Call it in every frame, after poll() and before any work that

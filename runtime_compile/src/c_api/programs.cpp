@@ -247,6 +247,16 @@ cuglow_status cuglow_program_declare_range(cuglow_program* program, const char* 
   return guarded([&] { CUGLOW_GIVEN(program)->object.declare_range(CUGLOW_GIVEN(name), address, bytes); });
 }
 
+cuglow_status cuglow_program_scan_pointers(cuglow_program* program, const cuglow_stream* stream,
+                                           const char* name, uint64_t address, size_t bytes,
+                                           size_t element_bytes, size_t* found) {
+  return guarded([&] {
+    const std::size_t count = CUGLOW_GIVEN(program)->object.scan_pointers(
+        CUGLOW_GIVEN(stream)->view, CUGLOW_GIVEN(name), address, bytes, element_bytes);
+    if (found) *found = count;
+  });
+}
+
 cuglow_status cuglow_program_withdraw_range(cuglow_program* program, const char* name) {
   return guarded([&] { CUGLOW_GIVEN(program)->object.withdraw_range(CUGLOW_GIVEN(name)); });
 }

@@ -5,13 +5,13 @@
 
 #include <vector>
 
+#include "guard/declared_memory.hpp"
+#include "guard/driver_memory.hpp"
+
 namespace cuglow::detail {
 
 /// Throws invalid_argument unless it is above zero.
 std::chrono::nanoseconds checked_budget(Milliseconds budget);
-
-/// Its size is 0 if there is none. The context must be current.
-ptx::MemoryRange allocation_at(std::uint64_t address);
 
 /// What holds for the guarded launches of all a program's builds: how long they may run, and which memory
 /// they may use beside their arguments and variables.
@@ -21,24 +21,59 @@ class LaunchRules {
   LaunchRules(const StreamRef& stream, const GuardOptions& options);
 
   void declare(std::string_view name, ptx::MemoryRange memory, std::size_t element_bytes);
-  void withdraw(std::string_view name);
-  [[nodiscard]] const std::vector<ptx::NamedRange>& declared() const noexcept { return declared_; }
-  /// As much of GuardOptions::other_memory as fits beside the declared ranges.
-  [[nodiscard]] std::span<const DeviceSpan<std::byte>> other_memory() const;
+  /// Waits for `stream`, and returns how many allocations the pointers in `table` lead to.
+  std::size_t scan(const StreamRef& stream, std::string_view name, DeviceSpan<const std::byte> table,
+                   std::size_t element_bytes);
+  void withdraw(std::string_view name) { declared_.withdraw(name); }
+  /// The declared memory and GuardOptions::other_memory, as reports call them.
+  [[nodiscard]] std::vector<ptx::NamedRange> names() const;
   [[nodiscard]] bool is_all_declared() const noexcept { return options_.declares_all_memory; }
+
+  /// Takes in what the host has changed, and returns whether the table on the device differs from that.
+  [[nodiscard]] bool is_table_stale();
+  // After is_table_stale(), these do as RangeTable's replace and extend.
+  void replace_table(const StreamRef& stream);
+  void extend_table(const StreamRef& stream);
+  [[nodiscard]] ptx::RangeIndex index() const noexcept { return table_.index(); }
+  [[nodiscard]] bool is_in_table(const ptx::MemoryRange& range) const;
 
   /// The memory that a bare pointer leads into: the host's answer, a declared range, or else the driver's
   /// allocation. Its size is 0 if there is none. The context must be current.
-  [[nodiscard]] ptx::MemoryRange range_around(CUdeviceptr pointer) const;
+  [[nodiscard]] ptx::MemoryRange range_around(CUdeviceptr pointer);
+  /// The same for a pointer in a struct, which may also lead into what the table holds, into one of the
+  /// launch's `arguments`, or into one of the build's `variables`.
+  [[nodiscard]] ptx::MemoryRange range_around(CUdeviceptr pointer,
+                                              std::span<const ptx::MemoryRange> arguments,
+                                              const ptx::RangeList& variables);
 
   [[nodiscard]] std::chrono::nanoseconds time_budget() const noexcept { return time_budget_; }
   [[nodiscard]] CUdeviceptr heap_record() const noexcept { return heap_record_.address(); }
 
  private:
+  /// How the table on the device compares with `wanted_`.
+  enum class TableState { current, stale, has_more };
+
+  /// As much of GuardOptions::other_memory as fits beside the declared ranges.
+  [[nodiscard]] std::span<const DeviceSpan<std::byte>> other_memory() const;
+  [[nodiscard]] bool has_other_memory_changed();
+  /// `known` gives the range around an address, for when the host does not.
+  template <class Known>
+  [[nodiscard]] ptx::MemoryRange resolve(CUdeviceptr pointer, const Known& known);
+
   GuardOptions options_;
   std::chrono::nanoseconds time_budget_;
   DeviceBuffer<std::byte> heap_record_;
-  std::vector<ptx::NamedRange> declared_;
+  DeclaredMemory declared_;
+  DriverMemory allocations_;
+
+  /// The host's last answers.
+  std::vector<DeviceSpan<std::byte>> other_memory_;
+  std::optional<std::uint64_t> other_memory_version_;
+  /// What the table should hold, and the version of the declarations that went into that.
+  TableContents wanted_;
+  std::optional<std::uint64_t> wanted_version_;
+  TableState table_state_ = TableState::current;
+  RangeTable table_;
 };
 
 }  // namespace cuglow::detail

@@ -5,7 +5,6 @@
 #include <cuglow/error.hpp>
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 namespace cuglow::detail {
@@ -32,9 +31,11 @@ std::size_t frame_of(std::span<const FunctionResources> resources, std::string_v
 }  // namespace
 
 LoadedGuard::LoadedGuard(const ContextRef& context, ptx::GuardedModule module,
-                         std::span<const Function> kernels, std::span<const FunctionResources> resources)
+                         std::span<const Function> kernels, std::span<const FunctionResources> resources,
+                         ptx::RangeList variables)
     : context_(context),
       module_(std::move(module)),
+      variables_(std::move(variables)),
       uses_surfaces_(std::ranges::count(module_.sites, ptx::Site::Kind::surface, &ptx::Site::kind) > 0) {
   const std::vector<ptx::StackNeed> stacks =
       ptx::stack_needs(module_, [&](std::string_view name) { return frame_of(resources, name); });
@@ -48,8 +49,10 @@ LoadedGuard::LoadedGuard(const ContextRef& context, ptx::GuardedModule module,
     record_size = std::max(record_size, ptx::fault_record_size(kernel));
     hidden_.reserve(ptx::hidden_parameter_size(kernel));
     values_.reserve(kernel.parameter_count + 1);
-    ranges_.reserve(kernel.pointer_arguments.size() + kernel.max_ranges);
+    ranges_.reserve(kernel.pointer_arguments.size() + kernel.member_room);
+    members_.reserve(kernel.member_room);
   }
+  variables_.settle();
   record_ = PinnedBuffer<std::byte>{context, record_size};
   std::ranges::fill(record_, std::byte{0});
   record_on_device_ = record_.on_device().address();
@@ -65,12 +68,13 @@ ptx::LaunchHeader LoadedGuard::header_for(std::size_t kernel, const LaunchRules&
           .static_shared_bytes = kernels_[kernel].static_shared_bytes,
           .dynamic_shared_bytes = shape.shared_bytes,
           .stack_bytes = static_cast<std::uint32_t>(stack - std::min(stack, kernels_[kernel].stack.reserved)),
-          .pixel_bytes = uses_surfaces_ ? largest_pixel() : 0};
+          .pixel_bytes = uses_surfaces_ ? largest_pixel() : 0,
+          .index = rules.index()};
 }
 
 std::uint32_t LoadedGuard::largest_pixel() const try {
   std::size_t largest = 0;
-  for (const auto& [value, size] : ranges_) {
+  for (const auto& [value, size] : std::span{ranges_}.first(ranges_.size() - members_.size())) {
     CUDA_RESOURCE_DESC resource{};
     if (value == 0 || size > 0 ||
         driver().cuSurfObjectGetResourceDesc.attempt(&resource, value) != CUDA_SUCCESS)
@@ -83,22 +87,48 @@ std::uint32_t LoadedGuard::largest_pixel() const try {
   return ptx::widest_pixel;
 }
 
-void LoadedGuard::launch(std::size_t kernel, const LaunchRules& rules, const StreamRef& stream,
-                         const LaunchShape& shape, Arguments arguments, LaunchAttributes attributes) {
-  const ContextScope scope{context_};
-  const ptx::GuardedKernel& guarded = module_.kernels[kernel];
+void LoadedGuard::resolve_arguments(const ptx::GuardedKernel& kernel, LaunchRules& rules,
+                                    Arguments arguments) {
   ranges_.clear();
-  for (const std::uint32_t index : guarded.pointer_arguments) {
-    std::uint64_t pointer = 0;
-    std::memcpy(&pointer, arguments.values[index], sizeof pointer);
+  for (const std::uint32_t index : kernel.pointer_arguments) {
+    const std::uint64_t pointer = ptx::pointer_in(arguments.values, {index, 0});
     const std::size_t extent = index < arguments.extents.size() ? arguments.extents[index] : unknown_extent;
     ranges_.push_back(extent == unknown_extent ? rules.range_around(pointer)
                                                : ptx::MemoryRange{pointer, extent});
   }
-  if (guarded.max_ranges > 0) {
-    for (const ptx::NamedRange& declared : rules.declared()) ranges_.push_back(declared.memory);
-    for (const auto& other : rules.other_memory()) ranges_.push_back({other.address(), other.size()});
+}
+
+void LoadedGuard::resolve_members(const ptx::GuardedKernel& kernel, LaunchRules& rules, Arguments arguments) {
+  members_.clear();
+  const std::size_t first = kernel.pointer_arguments.size();
+  for (std::size_t number = 0; number < kernel.members.size(); ++number) {
+    const ptx::MemoryRange range =
+        rules.range_around(ptx::pointer_in(arguments.values, kernel.members[number]),
+                           std::span{ranges_}.first(first), variables_);
+    // A traced member is listed whatever it holds, so that a report can name it.
+    if (number >= kernel.traced_members && (range.size == 0 || std::ranges::count(ranges_, range) > 0))
+      continue;
+    if (members_.size() < kernel.member_room) {
+      ranges_.push_back(range);
+      members_.push_back(static_cast<std::uint16_t>(number));
+    } else if (range.size > 0 && !rules.is_in_table(range)) {
+      // With no room left, it takes the place of one that the kernel can do without.
+      const std::span listed = std::span{ranges_}.subspan(first);
+      const auto spare = std::ranges::find_if(
+          listed, [&](const ptx::MemoryRange& each) { return each.size == 0 || rules.is_in_table(each); });
+      if (spare == listed.end()) return;
+      *spare = range;
+      members_[static_cast<std::size_t>(spare - listed.begin())] = static_cast<std::uint16_t>(number);
+    }
   }
+}
+
+std::span<const void* const> LoadedGuard::parameters_for(std::size_t kernel, LaunchRules& rules,
+                                                         const LaunchShape& shape, Arguments arguments) {
+  const ContextScope scope{context_};
+  const ptx::GuardedKernel& guarded = module_.kernels[kernel];
+  resolve_arguments(guarded, rules, arguments);
+  resolve_members(guarded, rules, arguments);
   std::size_t stack = 0;
   if (guarded.recurses) driver().cuCtxGetLimit(&stack, CU_LIMIT_STACK_SIZE);
   // The driver grows the stack to fit a kernel only if that does not recurse.
@@ -107,13 +137,21 @@ void LoadedGuard::launch(std::size_t kernel, const LaunchRules& rules, const Str
   const std::uint64_t blocks = blocks_in(shape.grid);
   if (!refusal_ && std::cmp_greater(blocks / most_blocks_a_nanosecond, rules.time_budget().count()))
     refusal_ = {ptx::Site::Kind::grid_time, kernel, blocks, rules.time_budget()};
-  if (refusal_) return;
+  if (refusal_) return {};
   hidden_.resize(ptx::hidden_parameter_size(guarded));
   ptx::write_hidden_parameter(hidden_, guarded, header_for(kernel, rules, shape, stack), arguments.values,
-                              ranges_);
+                              ranges_, members_);
   values_.assign(arguments.values.begin(), arguments.values.end());
   values_.push_back(hidden_.data());
-  kernels_[kernel].function.launch(stream, shape, {values_}, attributes);
+  return values_;
+}
+
+void LoadedGuard::launch(std::size_t kernel, LaunchRules& rules, const StreamRef& stream,
+                         const LaunchShape& shape, Arguments arguments, LaunchAttributes attributes) {
+  // One scope for both steps saves making the context current twice.
+  const ContextScope scope{context_};
+  if (const auto parameters = parameters_for(kernel, rules, shape, arguments); !parameters.empty())
+    kernels_[kernel].function.launch(stream, shape, {parameters}, attributes);
 }
 
 bool LoadedGuard::has_stopped() const noexcept { return refusal_ || ptx::is_complete(record_); }
@@ -138,11 +176,13 @@ ptx::Fault LoadedGuard::explain(const Refusal& refusal) const {
           "its size)"};
 }
 
-ptx::Fault LoadedGuard::explain(std::vector<ptx::NamedRange> names, bool is_all_declared) const {
+ptx::Fault LoadedGuard::explain(std::vector<ptx::NamedRange> names, bool is_all_declared,
+                                const ptx::Reflection* types) const {
   // A thread that was stopped ran before any launch was refused.
   if (refusal_ && !ptx::is_complete(record_)) return explain(*refusal_);
   const ContextScope scope{context_};
-  return ptx::explain(module_, record_, {std::move(names), allocation_at, is_all_declared});
+  const auto allocation_at = [](std::uint64_t address) { return DriverMemory{}.around(address); };
+  return ptx::explain(module_, record_, {std::move(names), allocation_at, is_all_declared, types});
 }
 
 }  // namespace cuglow::detail

@@ -12,18 +12,26 @@ class LoadedGuard {
  public:
   /// `kernels` are the loaded ones, in the order of the module's.
   LoadedGuard(const ContextRef& context, ptx::GuardedModule module, std::span<const Function> kernels,
-              std::span<const FunctionResources> resources);
+              std::span<const FunctionResources> resources, ptx::RangeList variables);
 
+  /// Whether the kernel reads the table of ranges, which must then be up to date before these two are called.
+  [[nodiscard]] bool looks_up(std::size_t kernel) const { return module_.kernels[kernel].looks_up; }
+  /// The address of each of the guarded kernel's parameters: `arguments`, and then the hidden one. They are
+  /// valid until the next call of this or launch(). There are none if the launch is refused, which
+  /// has_stopped() then reports. It launches nothing and allocates nothing.
+  [[nodiscard]] std::span<const void* const> parameters_for(std::size_t kernel, LaunchRules& rules,
+                                                            const LaunchShape& shape, Arguments arguments);
   /// It allocates nothing.
-  void launch(std::size_t kernel, const LaunchRules& rules, const StreamRef& stream, const LaunchShape& shape,
+  void launch(std::size_t kernel, LaunchRules& rules, const StreamRef& stream, const LaunchShape& shape,
               Arguments arguments, LaunchAttributes attributes);
 
   /// Whether a thread has been stopped, and its report has arrived. It reads host memory only.
   [[nodiscard]] bool has_stopped() const noexcept;
   /// Once it has stopped: whether that was for want of time or stack, of which optimised code needs less.
   [[nodiscard]] bool ran_short() const;
-  /// Once it has stopped. `names` is the memory that the report may mention.
-  [[nodiscard]] ptx::Fault explain(std::vector<ptx::NamedRange> names, bool is_all_declared) const;
+  /// Once it has stopped. `names` is the memory that the report may mention, and `types` may be null.
+  [[nodiscard]] ptx::Fault explain(std::vector<ptx::NamedRange> names, bool is_all_declared,
+                                   const ptx::Reflection* types) const;
 
  private:
   struct Kernel {
@@ -43,11 +51,15 @@ class LoadedGuard {
   [[nodiscard]] ptx::Fault explain(const Refusal& refusal) const;
   [[nodiscard]] ptx::LaunchHeader header_for(std::size_t kernel, const LaunchRules& rules,
                                              const LaunchShape& shape, std::size_t stack);
+  /// These fill ranges_ and members_.
+  void resolve_arguments(const ptx::GuardedKernel& kernel, LaunchRules& rules, Arguments arguments);
+  void resolve_members(const ptx::GuardedKernel& kernel, LaunchRules& rules, Arguments arguments);
   /// Of the surfaces among the arguments in ranges_.
   [[nodiscard]] std::uint32_t largest_pixel() const;
 
   ContextRef context_;
   ptx::GuardedModule module_;
+  ptx::RangeList variables_;
   bool uses_surfaces_;
   std::vector<Kernel> kernels_;
   PinnedBuffer<std::byte> record_;
@@ -60,6 +72,7 @@ class LoadedGuard {
   std::vector<std::byte> hidden_;
   std::vector<const void*> values_;
   std::vector<ptx::MemoryRange> ranges_;
+  std::vector<std::uint16_t> members_;
 };
 
 }  // namespace cuglow::detail

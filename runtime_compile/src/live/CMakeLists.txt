@@ -23,6 +23,7 @@ target_sources(cuglow_runtime_compile PRIVATE
   placements.cpp
   program.cpp
   program_text.cpp
+  ranges.cpp
   recovery.cpp
   reload.cpp
   saved_ranges.cpp

@@ -25,7 +25,11 @@ Build::Build(const ContextRef& context, Origin from, BuildInfo parts, const Asse
   functions.reserve(kernels.size());
   for (const LoadedKernel& kernel : kernels) functions.push_back(kernel.function);
   info.unchecked = std::move(guarded->unchecked);
-  guard = std::make_unique<LoadedGuard>(context, std::move(*guarded), functions, info.resources);
+  ptx::RangeList memory;
+  for (const auto& [name, variable] : variables)
+    memory.add({variable.memory.address(), variable.memory.size()});
+  guard = std::make_unique<LoadedGuard>(context, std::move(*guarded), functions, info.resources,
+                                        std::move(memory));
 }
 
 }  // namespace cuglow::detail

@@ -129,6 +129,11 @@ void LiveProgram::declare_range(std::string_view name, CUdeviceptr address, std:
     rules->declare(name, {address, bytes}, element_bytes);
 }
 
+std::size_t LiveProgram::scan_pointers(const StreamRef& stream, std::string_view name, CUdeviceptr address,
+                                       std::size_t bytes, std::size_t element_bytes) {
+  return program().scan_pointers(stream, name, {address, bytes}, element_bytes);
+}
+
 void LiveProgram::withdraw_range(std::string_view name) {
   if (detail::LaunchRules* const rules = program().rules()) rules->withdraw(name);
 }

@@ -92,11 +92,12 @@ std::optional<Reload> Program::wait() {
 
 void Program::launch(const LoadedKernel& kernel, const StreamRef& stream, const LaunchShape& shape,
                      Arguments arguments, LaunchAttributes attributes) {
+  const auto number = static_cast<std::size_t>(&kernel - running_->kernels.data());
+  if (rules_ && running_->guard->looks_up(number)) update_ranges();
   order_.use(stream);
   if (frame_timer_ && frame_timer_->is_timing()) frame_timer_->before_launch(stream, *running_);
   if (rules_) {
-    running_->guard->launch(static_cast<std::size_t>(&kernel - running_->kernels.data()), *rules_, stream,
-                            shape, arguments, attributes);
+    running_->guard->launch(number, *rules_, stream, shape, arguments, attributes);
   } else {
     kernel.function.launch(stream, shape, arguments, attributes);
   }

@@ -42,6 +42,15 @@ class Program {
   void instantiate(const std::string& name);
   void place(std::string_view name, DeviceSpan<std::byte> memory);
 
+  // ranges.cpp has these.
+
+  /// Brings the guard's table of ranges on the device up to date, and does nothing if it is. Like a swap, the
+  /// update comes after all work so far, and before the work on any stream that is then given to
+  /// StreamOrder::use. It may be called during a capture.
+  void update_ranges();
+  std::size_t scan_pointers(const StreamRef& stream, std::string_view name, DeviceSpan<const std::byte> table,
+                            std::size_t element_bytes);
+
   // host_state.cpp has these.
 
   /// Readies a variable for use on `stream`. It is empty if the host may do without it.

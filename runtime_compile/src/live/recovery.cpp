@@ -54,15 +54,11 @@ Reload Program::report_on(const Build& stopped) const {
 }
 
 ptx::Fault Program::guards_fault(const Build& stopped) const {
-  std::vector<ptx::NamedRange> names = rules_->declared();
-  for (ptx::NamedRange& range : names) range.name = fmt::format("'{}'", range.name);
-  for (const auto& other : rules_->other_memory())
-    names.push_back(
-        {fmt::format("the allocation at {:#x}", other.address()), {other.address(), other.size()}});
+  std::vector<ptx::NamedRange> names = rules_->names();
   for (const auto& [name, variable] : stopped.variables)
     names.push_back(
         {fmt::format("variable '{}'", name), {variable.memory.address(), variable.memory.size()}});
-  return stopped.guard->explain(std::move(names), rules_->is_all_declared());
+  return stopped.guard->explain(std::move(names), rules_->is_all_declared(), stopped.info.types.get());
 }
 
 void Program::recover(Reload& report) {

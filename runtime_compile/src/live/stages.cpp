@@ -53,10 +53,7 @@ ptx::Module read_ptx(std::string text) { return without_idle_constants(ptx::pars
 RewrittenPtx rewrite_ptx(ptx::Module module, const Rewrites& rewrites, Tier tier) {
   if (rewrites.makes_variables_placeable) module = without_constant_memory(std::move(module));
   std::optional<ptx::GuardedModule> guarded;
-  if (rewrites.guard) {
-    guarded =
-        ptx::guard(module, {.max_ranges = rewrites.guard->max_ranges, .compact = tier == Tier::unoptimised});
-  }
+  if (rewrites.guard) guarded = ptx::guard(module, {.compact = tier == Tier::unoptimised});
   std::string text = guarded ? std::exchange(guarded->text, {}) : std::string{module.text()};
   if (rewrites.makes_variables_placeable && needs_address_slots(module))
     text = with_address_slots(ptx::parse(std::move(text)));

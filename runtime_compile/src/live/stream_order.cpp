@@ -97,12 +97,26 @@ StreamRef StreamOrder::begin_swap() {
 
 void StreamOrder::end_swap() { swapped_.record(swaps_); }
 
+bool StreamOrder::is_any_user_captured() const {
+  const ContextScope scope{swaps_.context()};
+  return std::ranges::any_of(users_, [this](const User& user) {
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    // Asking about the legacy stream fails while a stream that synchronises with it is being captured.
+    return driver().cuStreamIsCapturing.attempt(reach(user).handle(), &status) != CUDA_SUCCESS ||
+           status != CU_STREAM_CAPTURE_STATUS_NONE;
+  });
+}
+
 void StreamOrder::follow(const User& user) {
+  scratch_.record(reach(user));
+  swaps_.wait_for(scratch_);
+}
+
+StreamRef StreamOrder::reach(const User& user) const {
   // No thread can name another's default stream, but the legacy stream comes after all of them.
   const bool is_out_of_reach =
       user.has_several_threads || (user.thread != 0 && user.thread != this_thread_number());
-  scratch_.record(is_out_of_reach ? Stream::borrow(swaps_.context(), CU_STREAM_LEGACY) : user.stream);
-  swaps_.wait_for(scratch_);
+  return is_out_of_reach ? Stream::borrow(swaps_.context(), CU_STREAM_LEGACY) : user.stream;
 }
 
 }  // namespace cuglow::detail

@@ -28,6 +28,10 @@ class StreamOrder {
   StreamRef begin_swap();
   /// Work that uses the new build will come after what is on that stream now.
   void end_swap();
+  /// While this holds, begin_swap() would spoil the host's capture.
+  [[nodiscard]] bool is_any_user_captured() const;
+  /// The stream that begin_swap() returns. Its work comes after earlier swaps.
+  [[nodiscard]] StreamRef swap_stream() const noexcept { return swaps_; }
 
  private:
   struct User {
@@ -39,6 +43,8 @@ class StreamOrder {
 
   void wait_for_swap(const StreamRef& stream) const;
   void follow(const User& user);
+  /// A stream whose work so far includes the user's.
+  [[nodiscard]] StreamRef reach(const User& user) const;
 
   Stream swaps_;
   Event scratch_;

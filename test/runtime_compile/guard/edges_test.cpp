@@ -112,7 +112,8 @@ TEST_CASE("each index of a gather is checked", "[cpu]") {
       CHECK_CONTAINS(edges.report_on(trial), just_past);
     }
   }
-  CHECK_CONTAINS(edges.report_on({"argument_gather", 0, 3}), "just past the end of 'indices'");
+  CHECK_CONTAINS(edges.report_on({"argument_gather", 0, 3}),
+                 "just past the end of argument 'view.indices', 'indices'");
   CHECK(edges.report_on({"gather_after_store", 5, 1, {0, 64}}).empty());
   CHECK_CONTAINS(edges.report_on({"gather_after_store", 64, 1}), just_past);
   edges.argument = edges.third(2).subspan(0, 0);
@@ -126,7 +127,9 @@ TEST_CASE("a pointer in a struct may lead to any valid memory, and to no other",
   Edges edges;
   edges.field = edges.third(2).data();
   CHECK(edges.report_on({"field", -64}).empty());
-  CHECK_CONTAINS(edges.report_on({"field", -63}), just_past);
+  // As it is in no declared range, its bounds are the whole allocation's.
+  CHECK(edges.report_on({"field", 0}).empty());
+  CHECK_CONTAINS(edges.report_on({"field", 1}), just_past);
 
   edges.field = edges.third(1).data();
   edges.program.declare_range("next", edges.third(2));
@@ -137,14 +140,15 @@ TEST_CASE("a pointer in a struct may lead to any valid memory, and to no other",
   edges.field = reinterpret_cast<int*>(edges.third(1).address() + 2);
   CHECK_CONTAINS(edges.report_on({"field_gather", 0, 1, {}}), "misaligned at byte 2");
   edges.field = nullptr;
-  CHECK_CONTAINS(edges.report_on({"field"}), "through a null pointer");
+  CHECK_CONTAINS(edges.report_on({"field"}), "through argument 'view.data', which is null");
 
   CHECK(edges.report_on({"allocate"}).empty());
   edges.field = to_vector(edges.host.stream, DeviceSpan<int*>{edges.out.address(), 1}).front();
   CHECK(edges.report_on({"field"}).empty());
   edges.field = edges.program.variable<int>(edges.host.stream, "table").data();
   CHECK(edges.report_on({"field"}).empty());
-  CHECK_CONTAINS(edges.report_on({"field", 1}), "just past the end of variable 'table'");
+  CHECK_CONTAINS(edges.report_on({"field", 1}),
+                 "just past the end of argument 'view.data', variable 'table'");
 }
 
 TEST_CASE("a bare pointer into the middle of its range may have negative indices", "[cpu]") {

@@ -89,7 +89,7 @@ TEST_CASE("a draft that runs out of stack or time gives way to its optimised bui
 TEST_CASE("without the guard, the same kernels corrupt memory or end the context", "[.][real-faults]") {
   NEEDS_GPU();
   const std::map<std::string, std::string> harms{
-      {"write past the end", "a canary died"},  {"undeclared pointer in a struct", "a canary died"},
+      {"write past the end", "a canary died"},  {"undeclared memory", "a canary died"},
       {"wild write", "the context is lost"},    {"misaligned", "the context is lost"},
       {"surface write", "the context is lost"}, {"runaway recursion", "the context is lost"}};
   for (const auto& [name, harm] : harms) {

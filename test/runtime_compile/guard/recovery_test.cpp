@@ -247,14 +247,13 @@ TEST_CASE("the guard's options and ranges are checked") {
           LiveProgram{host.gpu, source, {.guard = GuardOptions{Milliseconds{0}}}};
         }).code() == ErrorCode::invalid_argument);
 
-  LiveProgram program{host.gpu, source, {.drafts = false, .guard = GuardOptions{}}};
+  LiveProgram program{host.gpu, source, {.drafts = false, .guard = GuardOptions{.max_ranges = 64}}};
   next_swap(program);
   REQUIRE(program.build()->unchecked.size() == 1);
   CHECK(program.build()->unchecked.front().line == 2);
   CHECK(program.build()->unchecked.front().what == "texture and surface handles");
 
-  for (std::uint32_t range = 0; range < max_declared_ranges; ++range)
-    program.declare_range(std::to_string(range), 1 << 20, 1);
+  for (std::uint32_t range = 0; range < 64; ++range) program.declare_range(std::to_string(range), 1 << 20, 1);
   CHECK_CONTAINS(error_from([&] { program.declare_range("more", 1 << 20, 1); }).what(), "the 64 ranges");
   program.withdraw_range("7");
   CHECK_NOTHROW(program.declare_range("more", 1 << 20, 1));

@@ -130,8 +130,8 @@ std::vector<int> Rig::run(Subject& subject) const {
   const DeviceSpan<int> out{arena_.address() + canary_count * sizeof(int), out_count};
   subject.program.declare_range("held", declared_);
   REQUIRE(subject.kernel.launch(host.stream, {.grid = {2}, .block = {128}, .shared_bytes = 256}, out, 0,
-                                bare_.data(), nullptr, {declared_.data(), undeclared_.data(), {4, 3, 2, 1}},
-                                surface_));
+                                bare_.data(), nullptr,
+                                {declared_.data(), ~undeclared_.address(), {4, 3, 2, 1}}, surface_));
   return to_vector(host.stream, out);
 }
 

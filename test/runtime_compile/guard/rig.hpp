@@ -46,7 +46,7 @@ class Subject {
 
   struct Held {
     int* declared;
-    int* undeclared;
+    CUdeviceptr hidden;
     std::array<int, 4> numbers;
   };
   using Kernel = LiveKernel<int*, int, int*, int*, Held, CUsurfObject>;

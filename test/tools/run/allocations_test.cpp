@@ -1,5 +1,7 @@
 #include "run/engine/allocations.hpp"
 
+#include <cuglow/live_program.hpp>
+
 #include <algorithm>
 #include <random>
 
@@ -53,6 +55,12 @@ TEST_CASE("a recent answer does not outlast a change") {
   allocations.add({5000, 32});
   CHECK(recent.around(1010).size() == 32);
   CHECK(recent.covering(4).size() == 2);
+}
+
+TEST_CASE("the guard is given each of 10,000 allocations by itself") {
+  cuglow::run::Allocations allocations;
+  for (CUdeviceptr index = 1; index <= 10'000; ++index) allocations.add({512 * index, 512});
+  CHECK(allocations.covering(max_declared_ranges).size() == 10'000);
 }
 
 TEST_CASE("a few ranges cover every allocation, and leave out the widest gaps") {

@@ -104,7 +104,8 @@ LiveOptions Replacement::live_options(CompileOptions compile, std::function<void
       GuardOptions{.time_budget = std::chrono::duration<double>{process.settings.time_budget_seconds},
                    .declares_all_memory = true,
                    .memory_around = [this](CUdeviceptr address) { return memory_.around(address); },
-                   .other_memory = [this] { return memory_.covering(max_declared_ranges); }};
+                   .other_memory = [this] { return memory_.covering(max_declared_ranges); },
+                   .other_memory_version = [] { return Process::instance().allocations.version(); }};
   return options;
 }
 

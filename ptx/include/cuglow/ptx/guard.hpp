@@ -13,7 +13,9 @@ namespace cuglow::ptx {
 inline constexpr int oldest_guarded_architecture = 70;
 
 struct GuardSettings {
-  /// How many ranges a launch may bring beside its arguments. Each adds 16 bytes to the hidden parameter.
+  /// How many ranges a launch may bring beside its arguments: those that the pointers in its structs lead to.
+  /// Each that a kernel could need adds 18 bytes to its hidden parameter. Declared ranges do not count, as
+  /// they are in device memory.
   std::uint32_t max_ranges = 64;
   /// For unoptimised code: fewer instructions to assemble, but slower checks.
   bool compact = false;
@@ -90,6 +92,8 @@ struct Site {
   std::uint64_t object_size = 0;
   /// Time mostly runs out in an inner loop, though it may be one around it that never ends.
   Place outermost_loop{};
+  /// If the address was worked out from a pointer in the struct `argument`, that pointer's offset.
+  std::optional<std::uint32_t> field{};
 };
 
 /// Bounds that the host works out for each launch, so that a check is two comparisons.
@@ -110,6 +114,14 @@ struct Window {
   bool operator==(const Window&) const = default;
 };
 
+/// Eight bytes of a struct that a kernel gets by value.
+struct StructMember {
+  std::uint32_t argument = 0;
+  std::uint32_t offset = 0;
+
+  bool operator==(const StructMember&) const = default;
+};
+
 struct GuardedKernel {
   std::string name{};
   /// Without the hidden one.
@@ -117,8 +129,13 @@ struct GuardedKernel {
   /// The parameters that could be pointers, by rising index.
   std::vector<std::uint32_t> pointer_arguments{};
   std::vector<Window> windows{};
-  /// 0 if the kernel never looks an address up, and so needs no ranges but its arguments'.
-  std::uint32_t max_ranges = 0;
+  /// Without it, the kernel needs no ranges but its arguments'.
+  bool looks_up = false;
+  /// The members that could be pointers. The first `traced_members` are certainly used as such.
+  std::vector<StructMember> members{};
+  std::size_t traced_members = 0;
+  /// For how many of them the hidden parameter can hold a range.
+  std::size_t member_room = 0;
   /// Of the start of dynamic shared memory.
   std::uint32_t shared_alignment = 1;
   bool recurses = false;

@@ -2,8 +2,8 @@
 #pragma once
 
 struct Held {
-  int* declared;    // 64 ints
-  int* undeclared;  // 64 ints
+  int* declared;              // 64 ints
+  unsigned long long hidden;  // The complement of the address of 64 ints that are not declared
   int numbers[4];
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cuglow/ptx/detail/guard_ranges.hpp>
 #include <cuglow/ptx/guard.hpp>
 
 #include <array>
@@ -12,10 +13,7 @@
 // What passes between a host and guarded code. Any thread may call these functions.
 namespace cuglow::ptx {
 
-struct MemoryRange {
-  std::uint64_t address = 0;
-  std::uint64_t size = 0;
-};
+struct Reflection;
 
 /// The size of LaunchHeader::heap.
 inline constexpr std::size_t heap_record_size = 16;
@@ -39,6 +37,8 @@ struct LaunchHeader {
   std::uint32_t stack_bytes = 0;
   /// The largest pixel of the launch's surfaces. A kernel can ask only for their widths in pixels.
   std::uint32_t pixel_bytes = widest_pixel;
+  /// Leads to the declared ranges. Only a kernel that looks addresses up reads it.
+  RangeIndex index{};
 
   // write_hidden_parameter sets the rest.
   std::uint32_t shared_bytes = 0;
@@ -74,9 +74,14 @@ std::size_t fault_record_size(const GuardedKernel& kernel);
 bool is_complete(std::span<std::byte> record) noexcept;
 
 /// Fills `parameter`, without allocating. `arguments` holds the address of each argument's value. `ranges`
-/// holds the memory of each of the kernel's pointer_arguments, then no more than max_ranges others.
+/// holds the memory of each of the kernel's pointer_arguments, then that of no more than member_room of its
+/// members. `members` says which those are, by their places in GuardedKernel::members.
 void write_hidden_parameter(std::span<std::byte> parameter, const GuardedKernel& kernel, LaunchHeader header,
-                            std::span<const void* const> arguments, std::span<const MemoryRange> ranges);
+                            std::span<const void* const> arguments, std::span<const MemoryRange> ranges,
+                            std::span<const std::uint16_t> members = {});
+
+/// The eight bytes of that member. `arguments` holds the address of each argument's value.
+std::uint64_t pointer_in(std::span<const void* const> arguments, StructMember member);
 
 /// In bytes, for a kernel that recurses.
 struct StackNeed {
@@ -96,6 +101,8 @@ struct NamedRange {
   MemoryRange memory;
   /// With it, reports give an index and a length. 0 if it is unknown.
   std::uint64_t element_bytes = 0;
+  /// Where in the range the pointer leads that the name speaks of. Several may lead into one pool.
+  std::uint64_t pointer_offset = 0;
 };
 
 struct Fault {
@@ -112,6 +119,8 @@ struct KnownMemory {
   std::function<MemoryRange(std::uint64_t address)> allocation_at{};
   /// The host has declared all that kernels may use, so a stray address is never a missing declaration.
   bool is_all_declared = false;
+  /// With them, reports name the members of structs. They may be null.
+  const Reflection* types = nullptr;
 };
 
 /// Puts a complete record into words.

@@ -1,0 +1,17 @@
+// The pointers inside structs that a kernel gets by value: where they may lie, and what to call them.
+#pragma once
+
+#include <cuglow/ptx/reflection.hpp>
+
+#include "guard/plan.hpp"
+
+namespace cuglow::ptx::guarding {
+
+/// Sets the kernel's members, traced_members and member_room. `index` is that of its function.
+void find_members(const ModulePlan& plan, std::uint32_t index, GuardedKernel& kernel);
+
+/// Such as "particles.velocity" or "lists.rows[2]". Empty if `types` is null or does not tell, and for a
+/// parameter that is no struct.
+std::string member_path(const Reflection* types, const GuardedKernel& kernel, StructMember member);
+
+}  // namespace cuglow::ptx::guarding
