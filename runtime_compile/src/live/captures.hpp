@@ -39,12 +39,19 @@ class SavedArguments {
   std::vector<const void*> values_;
 };
 
+/// What the guard knew of the memory that a launch's arguments lead to.
+struct CapturedBounds {
+  std::vector<std::size_t> extents{};
+  /// A swap may come when the driver no longer knows these, as it does not for a GL buffer that is unmapped.
+  std::vector<ptx::MemoryRange> memory{};
+};
+
 /// What a kernel node does not tell of the launch that made it.
 struct CapturedLaunch {
   CapturedKernel kernel;
   CUfunction function;
   SavedArguments arguments;
-  std::vector<std::size_t> extents;
+  CapturedBounds bounds;
   LaunchMode mode;
 };
 

@@ -92,7 +92,7 @@ std::set<CaptureRecord*> FollowedGraph::find_nodes(const GraphContents& contents
     const auto& [record, launch] = exact ? *exact : *similar;
     found.insert(record);
     nodes_.push_back({node.handle, binding_for(launch->kernel), node.shape, launch->mode,
-                      std::move(arguments), exact ? launch->extents : std::vector<std::size_t>{}});
+                      std::move(arguments), exact ? launch->bounds : CapturedBounds{}});
   }
   return found;
 }
@@ -134,8 +134,9 @@ std::optional<std::string> FollowedGraph::update_nodes() try {
   for (std::size_t index = 0; index < nodes_.size(); ++index) {
     Node& node = nodes_[index];
     const bool runs =
-        node.binding->kernel && program_->set_node(*node.binding, executable_, node.handle, node.shape,
-                                                   {node.arguments.values(), node.extents}, node.mode);
+        node.binding->kernel &&
+        program_->set_node(*node.binding, executable_, node.handle, node.shape,
+                           {node.arguments.values(), node.bounds.extents}, node.mode, node.bounds.memory);
     if (runs) (*keepers_)[index] = program_->keep_running_build();
     set_enabled(node, runs);
   }

@@ -37,7 +37,7 @@ class FollowedGraph {
     LaunchShape shape;
     LaunchMode mode;
     SavedArguments arguments;
-    std::vector<std::size_t> extents;
+    CapturedBounds bounds;
     /// cuglow has turned it off, because its kernel is not ready.
     bool is_disabled = false;
   };

@@ -31,22 +31,26 @@ bool Program::launch(Binding& binding, const StreamRef& stream, const LaunchShap
   }
   const LaunchMode mode = LaunchMode::of(attributes);
   check_launch(binding, arguments, mode);
-  order_.use(stream);
-  if (shape.empty()) return true;
+  if (shape.empty()) {
+    order_.use(stream);
+    return true;
+  }
 
   // One scope for all the calls below spares each of them a switch of context.
-  const ContextScope scope{stream.context()};
-  // This comes first, so that no node is ever in a graph that does not keep its code.
+  const ContextScope scope{context_};
+  const std::optional<Arguments> all = with_hidden_argument(*binding.kernel, shape, arguments);
+  order_.use(stream);
+  // This comes before the launch, so that no node is ever in a graph that does not keep its code.
   CaptureRecord* const record = record_capture(stream);
   const Function& function = binding.kernel->function;
-  const std::optional<Arguments> all = with_hidden_argument(*binding.kernel, shape, arguments);
   if (all) timed(stream, [&] { function.launch(stream, shape, *all, attributes); });
   if (record && !all) record->skipped.emplace_back(binding);
   if (record && all) {
     record->launches.push_back({CapturedKernel{binding},
                                 function.handle(),
                                 {binding.signature, arguments.values.data()},
-                                {arguments.extents.begin(), arguments.extents.end()},
+                                {{arguments.extents.begin(), arguments.extents.end()},
+                                 rules_ ? running_->guard->last_memory() : std::vector<ptx::MemoryRange>{}},
                                 mode});
   }
   running_->has_launched = true;
@@ -56,9 +60,11 @@ bool Program::launch(Binding& binding, const StreamRef& stream, const LaunchShap
 }
 
 bool Program::set_node(Binding& binding, CUgraphExec executable, CUgraphNode node, const LaunchShape& shape,
-                       Arguments arguments, const LaunchMode& mode) {
+                       Arguments arguments, const LaunchMode& mode,
+                       std::span<const ptx::MemoryRange> captured_memory) {
   check_launch(binding, arguments, mode);
-  const std::optional<Arguments> all = with_hidden_argument(*binding.kernel, shape, arguments);
+  const std::optional<Arguments> all =
+      with_hidden_argument(*binding.kernel, shape, arguments, captured_memory);
   if (!all) return false;
   binding.kernel->function.set_node(executable, node, shape, *all);
   binding.last_shape = shape;
@@ -67,10 +73,15 @@ bool Program::set_node(Binding& binding, CUgraphExec executable, CUgraphNode nod
 }
 
 std::optional<Arguments> Program::with_hidden_argument(const LoadedKernel& kernel, const LaunchShape& shape,
-                                                       Arguments arguments) {
+                                                       Arguments arguments,
+                                                       std::span<const ptx::MemoryRange> captured_memory) {
   if (!rules_) return arguments;
+  LoadedGuard& guard = *running_->guard;
   const auto index = static_cast<std::size_t>(&kernel - running_->kernels.data());
-  return running_->guard->prepare(index, *rules_, shape, arguments);
+  if (guard.looks_up(index)) update_ranges();
+  const std::span<const void* const> values =
+      guard.parameters_for(index, *rules_, shape, arguments, captured_memory);
+  return values.empty() ? std::nullopt : std::optional{Arguments{values}};
 }
 
 void Program::timed(const StreamRef& stream, const auto& queue_work) {
@@ -124,6 +135,7 @@ void Program::unfollow(FollowedGraph& graph) noexcept {
 }
 
 void Program::before_replay(const StreamRef& stream) {
+  update_ranges();
   order_.use(stream);
   if (running_) running_->has_launched = true;
 }
@@ -138,9 +150,11 @@ void Program::replay(const StreamRef& stream, CUgraphExec executable) {
 }
 
 void Program::expect_replays() {
+  if (!running_ || std::ranges::none_of(graphs_, &FollowedGraph::is_current)) return;
+  update_ranges();
   // The host may replay a followed graph without telling, so each build that lasts from one poll to the next
   // counts as launched.
-  if (running_ && std::ranges::any_of(graphs_, &FollowedGraph::is_current)) running_->has_launched = true;
+  running_->has_launched = true;
 }
 
 std::vector<std::string> Program::update_graphs() {

@@ -38,7 +38,8 @@ Binding::~Binding() {
 }
 
 Program::Program(const ContextRef& context, Source source, LiveOptions options)
-    : source_(std::move(source)),
+    : context_(context),
+      source_(std::move(source)),
       has_placeable_variables_(options.placeable_variables),
       changed_layout_(options.changed_layout),
       builder_(context, first_recipe(context, source_, options), options),

@@ -47,7 +47,8 @@ class Program {
               LaunchAttributes attributes);
   /// The binding's kernel must be ready. It returns false if the guard refuses the launch.
   bool set_node(Binding& binding, CUgraphExec executable, CUgraphNode node, const LaunchShape& shape,
-                Arguments arguments, const LaunchMode& mode);
+                Arguments arguments, const LaunchMode& mode,
+                std::span<const ptx::MemoryRange> captured_memory = {});
   std::unique_ptr<FollowedGraph> follow(GraphRef graph, const StreamRef& stream);
   void unfollow(FollowedGraph& graph) noexcept;
   void before_replay(const StreamRef& stream);
@@ -58,6 +59,15 @@ class Program {
   [[nodiscard]] bool is_running(const std::shared_ptr<const void>& keeper) const noexcept {
     return running_ && running_->keepers == keeper;
   }
+
+  // ranges.cpp has these.
+
+  /// Brings the guard's table of ranges on the device up to date, and does nothing if it is. Like a swap, the
+  /// update comes after all work so far, and before the work on any stream that is then given to
+  /// StreamOrder::use. It may be called during a capture.
+  void update_ranges();
+  std::size_t scan_pointers(const StreamRef& stream, std::string_view name, DeviceSpan<const std::byte> table,
+                            std::size_t element_bytes);
 
   // host_state.cpp has these.
 
@@ -104,7 +114,8 @@ class Program {
 
   /// Nothing if the guard refuses the launch. The result is valid until the next call.
   std::optional<Arguments> with_hidden_argument(const LoadedKernel& kernel, const LaunchShape& shape,
-                                                Arguments arguments);
+                                                Arguments arguments,
+                                                std::span<const ptx::MemoryRange> captured_memory = {});
   void timed(const StreamRef& stream, const auto& queue_work);
   /// Null unless the stream is being captured. If it is, the graph keeps the running build from now on.
   CaptureRecord* record_capture(const StreamRef& stream);
@@ -126,6 +137,7 @@ class Program {
   void recover(Reload& report);
   void go_back_to(std::unique_ptr<Build> fallback, Reload& report);
 
+  ContextRef context_;
   Source source_;
   std::vector<Binding*> bindings_;
   Captures captures_;
