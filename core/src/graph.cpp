@@ -11,7 +11,7 @@ namespace {
 struct GraphDriver {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member's name
 #define CUGLOW_GRAPH_CALL(name, version) \
-  DriverCall<PFN_##name##_v##version> name = CUGLOW_DRIVER_CALL(name, version)
+  DriverCall<PFN_##name##_v##version> name = find_driver_call<PFN_##name##_v##version>(#name, version)
   CUGLOW_GRAPH_CALL(cuStreamBeginCapture, 10010);
   CUGLOW_GRAPH_CALL(cuStreamEndCapture, 10000);
   CUGLOW_GRAPH_CALL(cuStreamGetCaptureInfo, 11030);

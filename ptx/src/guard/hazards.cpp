@@ -191,8 +191,6 @@ Hazard hazard_of(const Module& module, const Body& body, std::uint32_t statement
 }
 
 void defuse(Writer& writer, Hazard hazard, std::uint32_t statement) {
-  const bool is_end = statement == writer.body.function.body.size();
-  const std::optional<Call> call = is_end ? std::nullopt : as_call(writer.body[statement]);
   Code test;
   switch (hazard) {
     case Hazard::none: return;
@@ -210,10 +208,12 @@ void defuse(Writer& writer, Hazard hazard, std::uint32_t statement) {
            print(writer.body[statement].operands()[barrier_operand(writer.body[statement])]), barrier_count);
       return stop_if(writer, Kind::barrier_number, statement, test);
     case Hazard::indirect_call:
-      if (call) check_callee(writer, statement, *call);
+      if (const std::optional<Call> call = as_call(writer.body[statement]))
+        check_callee(writer, statement, *call);
       return;
     case Hazard::allocation:
-      if (call) writer.rewriter.replace(call->callee->text(), std::string{malloc_routine});
+      if (const std::optional<Call> call = as_call(writer.body[statement]))
+        writer.rewriter.replace(call->callee->text(), std::string{malloc_routine});
       return;
     case Hazard::lane_mask:
       test("mov.b32 %cg_x, {}; mov.u32 %cg_y, %lanemask_eq;",

@@ -89,6 +89,13 @@ TEST_CASE_METHOD(StampFixture,
   shape.grid.x = static_cast<unsigned>(stamp.current()->cooperative_blocks(shape));
   stamp.launch(host.stream, shape, {.cooperative = true}, out, 0);
 
+  // The optimiser removes all of this, but a draft needs the registers for it.
+  save(
+      "__global__ void stamp(int* out, float x) { const double unused = pow(sin(double{x}), 1.5); *out = 2; "
+      "}");
+  CHECK(next_swap(program).draft != DraftKind::unoptimised);
+  while (program.wait()) continue;
+
   save(hungry(""));
   // A draft keeps the array in local memory, and so it may fit.
   Reload news = next_news(program);
