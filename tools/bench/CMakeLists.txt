@@ -5,6 +5,7 @@ add_executable(cuglow-bench
   conversions.cpp
   frame_budget.cpp
   frames.cpp
+  graphs.cpp
   guard.cpp
   images.cpp
   large_projects.cpp

@@ -65,6 +65,7 @@ void frames(Bench& bench);
 void images(Bench& bench);
 void conversions(Bench& bench);
 void launches(Bench& bench);
+void graphs(Bench& bench);
 void reload_tiny(Bench& bench);
 void reload_raymarcher(Bench& bench);
 void reload_headers(Bench& bench);

@@ -28,6 +28,7 @@ int run(int argc, char** argv) {
       {"images", images},
       {"conversions", conversions},
       {"launches", launches},
+      {"graphs", graphs},
       {"reload-tiny", reload_tiny},
       {"reload-raymarcher", reload_raymarcher},
       {"reload-headers", reload_headers},

@@ -1,4 +1,4 @@
-"""Hot-reloads a kernel against a PyTorch tensor, on PyTorch's own context and stream.
+"""Hot-reloads a kernel against a PyTorch tensor, on PyTorch's own context and stream, and in its graph.
 
 usage: python3 pytorch_host.py build/bin/libcuglow.so
 """
@@ -84,6 +84,22 @@ with tempfile.TemporaryDirectory() as folder, torch.cuda.stream(torch.cuda.Strea
         expected = effect(expected)
         assert torch.equal(x, expected)
 
+    # One graph, with an operation of PyTorch's after the kernel, is captured once and follows each save.
+    graph = torch.cuda.CUDAGraph(keep_graph=True)
+    with torch.cuda.graph(graph, stream=torch.cuda.current_stream()):
+        launch(kernel, stream, x)
+        x.neg_()
+    graph.instantiate()
+    handles = c.c_void_p(graph.raw_cuda_graph()), c.c_void_p(graph.raw_cuda_graph_exec())
+    followed = make("program_follow", program, *handles, stream)
+    for step in 3, 4:
+        file.write_text(KERNEL % f"x[i] - {step}")
+        await_news(program)
+        graph.replay()
+        expected = step - expected
+        assert torch.equal(x, expected)
+
+    lib.cuglow_live_graph_destroy(followed)
     lib.cuglow_kernel_destroy(kernel)
     lib.cuglow_program_destroy(program)
     lib.cuglow_stream_destroy(stream)

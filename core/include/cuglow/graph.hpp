@@ -33,7 +33,9 @@ class Graph {
   /// A replay that has been queued still runs.
   ~Graph();
 
-  /// Valid while this object lives.
+  // These are valid while this object lives.
+  [[nodiscard]] CUgraph handle() const noexcept { return handles_.graph; }
+  [[nodiscard]] CUgraphExec executable() const noexcept { return handles_.executable; }
   operator GraphRef() const& noexcept { return handles_; }
   operator GraphRef() const&& = delete;
 

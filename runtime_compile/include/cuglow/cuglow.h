@@ -487,6 +487,11 @@ typedef struct cuglow_parameter {
   size_t size;
 } cuglow_parameter;
 
+typedef struct cuglow_launch_shape {
+  unsigned grid[3], block[3];
+  unsigned shared_bytes;
+} cuglow_launch_shape;
+
 /* A kernel that can reach grid.sync() is refused by default. NOT_COOPERATIVE says that this launch will not.
  */
 typedef enum cuglow_cooperation {
@@ -495,15 +500,12 @@ typedef enum cuglow_cooperation {
   CUGLOW_NOT_COOPERATIVE
 } cuglow_cooperation;
 
-typedef struct cuglow_launch_shape {
-  unsigned grid[3], block[3];
-  unsigned shared_bytes;
-  /* These three mirror LaunchMode. */
+typedef struct cuglow_launch_mode {
   cuglow_cooperation cooperation;
   /* In blocks. All zeros ask for no clusters, and otherwise a zero counts as 1. */
   unsigned cluster[3];
   bool programmatic_dependency;
-} cuglow_launch_shape;
+} cuglow_launch_mode;
 
 #define CUGLOW_UNKNOWN_EXTENT SIZE_MAX
 
@@ -530,6 +532,13 @@ cuglow_status cuglow_launch_sized(const cuglow_kernel* kernel, const cuglow_stre
                                   const cuglow_launch_shape* shape, size_t shape_size,
                                   const void* const* values, const size_t* extents, size_t count,
                                   bool* launched);
+/* The same for a cooperative launch, clusters or a programmatic dependency. A null `mode` is a plain launch.
+ */
+cuglow_status cuglow_launch_in_mode_sized(const cuglow_kernel* kernel, const cuglow_stream* stream,
+                                          const cuglow_launch_shape* shape, size_t shape_size,
+                                          const cuglow_launch_mode* mode, size_t mode_size,
+                                          const void* const* values, const size_t* extents, size_t count,
+                                          bool* launched);
 
 /* ---- The _sized functions, with the sizes filled in. A binding generator can leave these out. ---- */
 
@@ -572,6 +581,14 @@ static inline cuglow_status cuglow_try_launch(const cuglow_kernel* kernel, const
                                               const cuglow_launch_shape* shape, const void* const* values,
                                               const size_t* extents, size_t count, bool* launched) {
   return cuglow_launch_sized(kernel, stream, shape, sizeof *shape, values, extents, count, launched);
+}
+
+static inline cuglow_status cuglow_launch_in_mode(const cuglow_kernel* kernel, const cuglow_stream* stream,
+                                                  const cuglow_launch_shape* shape,
+                                                  const cuglow_launch_mode* mode, const void* const* values,
+                                                  const size_t* extents, size_t count, bool* launched) {
+  return cuglow_launch_in_mode_sized(kernel, stream, shape, sizeof *shape, mode, sizeof *mode, values,
+                                     extents, count, launched);
 }
 
 /* For a host that need not know whether the kernel was ready. */

@@ -25,11 +25,11 @@ const Function& current_function(const cuglow_kernel* kernel, const char* call) 
 
 Dim3 dim3_of(std::span<const unsigned, 3> sides) { return {sides[0], sides[1], sides[2]}; }
 
-LaunchMode launch_mode_of(const cuglow_launch_shape& shape) {
-  LaunchMode mode{.programmatic_dependency = shape.programmatic_dependency};
-  if (same_value(shape.cooperation, CUGLOW_NOT_COOPERATIVE, "cooperation") != CUGLOW_DEFAULT_COOPERATION)
-    mode.cooperative = shape.cooperation == CUGLOW_COOPERATIVE;
-  if (const auto [x, y, z] = dim3_of(shape.cluster); (x | y | z) != 0)
+LaunchMode launch_mode_of(const cuglow_launch_mode& given) {
+  LaunchMode mode{.programmatic_dependency = given.programmatic_dependency};
+  if (same_value(given.cooperation, CUGLOW_NOT_COOPERATIVE, "cooperation") != CUGLOW_DEFAULT_COOPERATION)
+    mode.cooperative = given.cooperation == CUGLOW_COOPERATIVE;
+  if (const auto [x, y, z] = dim3_of(given.cluster); (x | y | z) != 0)
     mode.cluster = Dim3{std::max(x, 1U), std::max(y, 1U), std::max(z, 1U)};
   return mode;
 }
@@ -81,10 +81,8 @@ cuglow_status cuglow_cover_sized(int64_t width, int64_t height, int64_t depth, c
     const LaunchShape fit = depth != 1    ? cover(width, height, depth)
                             : height != 1 ? cover(width, height)
                                           : cover(width);
-    cuglow_launch_shape whole{};
-    std::ranges::copy(std::array{fit.grid.x, fit.grid.y, fit.grid.z}, whole.grid);
-    std::ranges::copy(std::array{fit.block.x, fit.block.y, fit.block.z}, whole.block);
-    write_sized(CUGLOW_GIVEN(shape), shape_size, whole);
+    write_sized(CUGLOW_GIVEN(shape), shape_size,
+                {{fit.grid.x, fit.grid.y, fit.grid.z}, {fit.block.x, fit.block.y, fit.block.z}, 0});
   });
 }
 
@@ -92,13 +90,22 @@ cuglow_status cuglow_launch_sized(const cuglow_kernel* kernel, const cuglow_stre
                                   const cuglow_launch_shape* shape, size_t shape_size,
                                   const void* const* values, const size_t* extents, size_t count,
                                   bool* launched) {
+  return cuglow_launch_in_mode_sized(kernel, stream, shape, shape_size, nullptr, 0, values, extents, count,
+                                     launched);
+}
+
+cuglow_status cuglow_launch_in_mode_sized(const cuglow_kernel* kernel, const cuglow_stream* stream,
+                                          const cuglow_launch_shape* shape, size_t shape_size,
+                                          const cuglow_launch_mode* mode, size_t mode_size,
+                                          const void* const* values, const size_t* extents, size_t count,
+                                          bool* launched) {
   return guarded([&] {
     const cuglow_launch_shape given = read_sized(CUGLOW_GIVEN(shape), shape_size);
     const Arguments arguments{list(values, count, "values"), {extents, extents ? count : 0}};
     for (const void* value : arguments.values) non_null(value, "the address of an argument");
     const bool was_ready = CUGLOW_GIVEN(kernel)->object.launch(
         CUGLOW_GIVEN(stream)->view, {dim3_of(given.grid), dim3_of(given.block), given.shared_bytes},
-        arguments, ModeAttributes{launch_mode_of(given)});
+        arguments, ModeAttributes{launch_mode_of(read_sized(mode, mode_size))});
     if (launched) *launched = was_ready;
   });
 }

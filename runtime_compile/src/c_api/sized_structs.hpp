@@ -26,6 +26,7 @@ CUGLOW_FIRST_SIZE(cuglow_present_options, encode_srgb);
 CUGLOW_FIRST_SIZE(cuglow_video_frame, full_range);
 CUGLOW_FIRST_SIZE(cuglow_program_options, user);
 CUGLOW_FIRST_SIZE(cuglow_launch_shape, shared_bytes);
+CUGLOW_FIRST_SIZE(cuglow_launch_mode, programmatic_dependency);
 #undef CUGLOW_FIRST_SIZE
 
 /// Throws invalid_argument if no version of the struct is that small.

@@ -223,7 +223,7 @@ TEST_CASE_METHOD(Scene, "C rolls memory back after a fault, and keeps what it wr
   const cuglow_news* news = nullptr;
   const DeviceSpan<int> values{address, 4};
   const auto frame = [&](int count) {
-    const cuglow_launch_shape shape{{1, 1, 1}, {4, 1, 1}, 0, CUGLOW_DEFAULT_COOPERATION, {}, false};
+    const cuglow_launch_shape shape{{1, 1, 1}, {4, 1, 1}, 0};
     const std::array<const void*, 2> arguments{&address, &count};
     OK(cuglow_program_checkpoint(program.get(), stream.get(), "values", address, 16));
     OK(cuglow_launch(fill.get(), stream.get(), &shape, arguments.data(), nullptr, 2));

@@ -27,15 +27,17 @@ TEST_CASE_METHOD(CHost, "C follows a graph of a cooperative launch through a rel
   OK(cuglow_cover(512, 1, 1, &shape));
   OK(cuglow_kernel_cooperative_blocks(kernel.get(), shape.block[0], 0, &most));
   CHECK(most >= 2);
-  const auto launch = [&] { return cuglow_launch(kernel.get(), stream.get(), &shape, &value, nullptr, 1); };
+  cuglow_launch_mode mode{};
+  const auto launch = [&] {
+    return cuglow_launch_in_mode(kernel.get(), stream.get(), &shape, &mode, &value, nullptr, 1, nullptr);
+  };
   CHECK(launch() == CUGLOW_INVALID_ARGUMENT);
   CHECK_CONTAINS(cuglow_last_error(), "calls grid.sync()");
-  shape.cooperation = CUGLOW_COOPERATIVE;
+  mode.cooperation = CUGLOW_COOPERATIVE;
 
   const Graph graph{host.stream, [&] { OK(launch()); }};
-  const GraphRef handles = graph;
-  const auto followed = make(cuglow_live_graph_destroy, cuglow_program_follow, program.get(), handles.graph,
-                             handles.executable, stream.get());
+  const auto followed = make(cuglow_live_graph_destroy, cuglow_program_follow, program.get(), graph.handle(),
+                             graph.executable(), stream.get());
   CHECK(cuglow_live_graph_nodes(followed.get()) == 1);
   OK(cuglow_live_graph_launch(followed.get()));
   OK(cuglow_program_set_define(program.get(), "STEP", "10"));

@@ -145,7 +145,7 @@ TEST_CASE_METHOD(Frames, "a swap comes between the replays that the host launche
 TEST_CASE_METHOD(Frames, "a copy of a graph is followed, also after the host has let go of the kernel") {
   const RawGraph copy{host.gpu, [&](CUgraph* made) {
                         const Graph original = capture_frame();
-                        CUGLOW_DRIVER_CALL(cuGraphClone, 10000)(made, static_cast<GraphRef>(original).graph);
+                        CUGLOW_DRIVER_CALL(cuGraphClone, 10000)(made, original.handle());
                       }};
   stamp = {};
   const LiveGraph followed = program->follow(copy, host.stream);
@@ -161,7 +161,7 @@ TEST_CASE_METHOD(Frames, "a node in a child graph is followed, or else the host 
                           CUgraphNode node = nullptr;
                           CUGLOW_DRIVER_CALL(cuGraphCreate, 10000)(made, 0);
                           CUGLOW_DRIVER_CALL(cuGraphAddChildGraphNode, 10000)
-                          (&node, *made, nullptr, 0, static_cast<GraphRef>(child).graph);
+                          (&node, *made, nullptr, 0, child.handle());
                         }};
   const LiveGraph followed = program->follow(parent, host.stream);
   CHECK(followed.live_nodes() == 1);

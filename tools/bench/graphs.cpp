@@ -1,0 +1,90 @@
+// The time to replay a graph of small kernels, once it has followed a reload.
+#include <fmt/core.h>
+#include <cuglow/live_program.hpp>
+
+#include "bench.hpp"
+
+namespace cuglow::bench {
+namespace {
+
+constexpr unsigned kernel_count = 100;
+
+std::string kernel_name(unsigned index) { return fmt::format("add_{}", index); }
+
+std::string small_kernels(unsigned amount) {
+  std::string text;
+  for (unsigned index = 0; index < kernel_count; ++index) {
+    text +=
+        fmt::format("extern \"C\" __global__ void {}(unsigned* totals) {{ totals[threadIdx.x] += {}; }}\n",
+                    kernel_name(index), amount);
+  }
+  return text;
+}
+
+constexpr LaunchShape one_warp{.block = {32}};
+
+/// It is captured from kernels that add 1, and then follows an edit that makes them add 2.
+struct FollowedFrame {
+  FollowedFrame(const Bench& bench, DeviceSpan<unsigned> totals, std::optional<GuardOptions> guard)
+      : program(bench.gpu, Source::memory("small.cu", small_kernels(1)),
+                {.drafts = false, .guard = std::move(guard)}) {
+    std::vector<LiveKernel<unsigned*>> kernels;
+    for (unsigned index = 0; index < kernel_count; ++index)
+      kernels.push_back(program.kernel<unsigned*>(kernel_name(index)));
+    graph.emplace(bench.stream, [&] {
+      for (const auto& kernel : kernels) kernel.launch(bench.stream, one_warp, totals);
+    });
+    followed = program.follow(*graph, bench.stream);
+    program.set_source(Source::memory("small.cu", small_kernels(2)));
+    while (program.wait()) continue;
+  }
+
+  void replay() {
+    program.poll();
+    followed.launch();
+  }
+
+  LiveProgram program;
+  std::optional<Graph> graph;
+  LiveGraph followed;
+};
+
+}  // namespace
+
+void graphs(Bench& bench) {
+  const DeviceBuffer<unsigned> totals{bench.gpu, 32};
+  fill_bytes(bench.stream, totals, 0);
+  const Module module = bench.load(small_kernels(2));
+  std::vector<Kernel<unsigned*>> kernels;
+  for (unsigned index = 0; index < kernel_count; ++index)
+    kernels.push_back(module.kernel<unsigned*>(kernel_name(index)));
+  const auto launch_all = [&] {
+    for (const auto& kernel : kernels) kernel.launch(bench.stream, one_warp, totals);
+  };
+  const Graph raw{bench.stream, launch_all};
+  const auto raw_launch = CUGLOW_DRIVER_CALL(cuGraphLaunch, 10000).attempt;
+  FollowedFrame plain{bench, totals, std::nullopt}, guarded{bench, totals, GuardOptions{}};
+
+  unsigned frames = 0;
+  const auto timed = [&](auto frame) {
+    return [&, frame] {
+      ++frames;
+      return microseconds_for([&] {
+        frame();
+        bench.stream.synchronize();
+      });
+    };
+  };
+  const auto times =
+      race(1000, {timed([&] { raw_launch(raw.executable(), bench.stream.handle()); }),
+                  timed([&] { plain.replay(); }), timed([&] { guarded.replay(); }), timed(launch_all)});
+  verify(to_vector(bench.stream, totals).back() == 2 * kernel_count * frames, "the sum of all replays");
+  bench.add({"A frame of 100 small kernels, until it has finished",
+             "us",
+             {{"raw cuGraphLaunch", times[0]},
+              {"poll and LiveGraph::launch, after a reload", times[1], times[0], ratio_at_most(1.02)},
+              {"the same under the guard", times[2], times[0]},
+              {"100 launches", times[3], times[0]}}});
+}
+
+}  // namespace cuglow::bench
