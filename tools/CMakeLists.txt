@@ -2,7 +2,6 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_subdirectory(common)
-add_subdirectory(viewer/device)
 add_subdirectory(inspector)
 # The benchmarks are built only when they are named, as ./dev bench does.
 add_subdirectory(parser_bench EXCLUDE_FROM_ALL)

@@ -1,10 +1,10 @@
 #include "loader.hpp"
 
 #include <fmt/core.h>
+#include <cuglow/scene.hpp>
 
 #include "system.hpp"
 #include "terminal.hpp"
-#include "viewer/device/scene_headers.hpp"
 
 namespace cuglow::inspector {
 namespace {
@@ -27,7 +27,7 @@ ptx::Module parse(std::string text, const std::string& name) {
 CompileOptions compile_options(const Options& options, const Source& source) {
   CompileOptions compile = tools::options_for(options.flags, source.name());
   compile.arch = options.arch;
-  compile.headers = tools::scene_headers();
+  compile.headers = scene_headers();
   compile.line_info = true;
   for (const std::string& kernel : options.kernels) {
     if (kernel.ends_with('>')) compile.name_expressions.push_back(kernel);

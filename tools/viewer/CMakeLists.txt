@@ -11,6 +11,7 @@ add_library(cuglow_stage STATIC
   ffmpeg.cpp
   gpu.cpp
   resolution.cpp
+  settings.cpp
   stage.cpp
   system.cpp
   input/capture.cpp
@@ -29,16 +30,9 @@ add_library(cuglow_stage STATIC
   output/destination.cpp
   output/encoder.cpp
   output/output_name.cpp
-  output/progress.cpp
-  scene/buffers.cpp
-  scene/camera.cpp
-  scene/constants.cpp
-  scene/manifest.cpp
-  scene/parameters.cpp
-  scene/pass.cpp
-  scene/scene.cpp)
+  output/progress.cpp)
 target_link_libraries(cuglow_stage
-  PUBLIC cuglow::cuglow cuglow_headless_gl cuglow_scene_headers fmt::fmt PkgConfig::cuglow_ffmpeg
+  PUBLIC cuglow::cuglow cuglow_headless_gl fmt::fmt PkgConfig::cuglow_ffmpeg
   PRIVATE PkgConfig::cuglow_picture_formats PkgConfig::cuglow_x11 Threads::Threads)
 # Xlib defines min, max and other common words as macros.
 set_source_files_properties(input/capture.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -41,6 +41,31 @@ int finest_divisor(Size window, const std::optional<FrameCost>& cost) {
 
 }  // namespace
 
+std::optional<FrameCost> frame_cost(const LiveScene& scene, Size size) {
+  if (!scene.running()) return std::nullopt;
+  FrameCost cost;
+  for (const ScenePass& pass : scene.passes()) {
+    if (pass.is_setup) continue;
+    if (!pass.latest_milliseconds) return std::nullopt;
+    if (pass.grows_with_picture) {
+      cost.per_pixel += *pass.latest_milliseconds / static_cast<double>(size.area());
+    } else {
+      cost.fixed += *pass.latest_milliseconds;
+    }
+  }
+  return cost;
+}
+
+bool grows_with_picture(const LiveScene& scene) {
+  return std::ranges::any_of(scene.passes(), &ScenePass::grows_with_picture);
+}
+
+bool has_per_pixel_state(const LiveScene& scene) {
+  // Buffers that are younger than this hold nothing that the user would miss.
+  constexpr int frames_worth_keeping = 8;
+  return scene.frames_lost_by_resizing() >= frames_worth_keeping;
+}
+
 void Resolution::record(const FrameCost& cost) {
   previous_ = std::exchange(latest_, cost);
   has_new_cost_ = true;

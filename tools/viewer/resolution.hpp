@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cuglow/scene.hpp>
+
 #include <optional>
 
 #include "viewer/size.hpp"
@@ -13,6 +15,13 @@ struct FrameCost {
   /// Of the other passes.
   double fixed = 0;
 };
+
+/// Of the last frame, which had that size, once it is done and unless the build has changed since.
+std::optional<FrameCost> frame_cost(const LiveScene& scene, Size size);
+/// Whether any pass has more to do for a larger picture.
+bool grows_with_picture(const LiveScene& scene);
+/// Whether a picture of another size would restart buffers that have had time to gather something.
+bool has_per_pixel_state(const LiveScene& scene);
 
 /// Chooses how much smaller than the window a slow scene is drawn, so that it still moves.
 class Resolution {

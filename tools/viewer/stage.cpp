@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "viewer/failure.hpp"
+#include "viewer/settings.hpp"
 #include "viewer/system.hpp"
 
 namespace cuglow::viewer {
@@ -23,6 +24,21 @@ Options suited_to(const Device& device, Options options) try {
   tell(fmt::format("cuglow: warning: {}, so a kernel that faults will end the viewer.", error.cause()));
   options.guard = false;
   return options;
+}
+
+/// Only a live scene follows saves and uses drafts.
+LiveOptions live_options(const Options& options, const std::function<void()>& on_news) {
+  LiveOptions live{.compile = options.compile, .drafts = static_cast<bool>(on_news), .on_news = on_news};
+  if (options.frame_budget_ms) live.frame_budget = Milliseconds{*options.frame_budget_ms};
+  if (!on_news) live.watch.reset();
+  if (options.guard) {
+    GuardOptions& guard = live.guard.emplace();
+    // The viewer has no memory beside the scene's, for which the scene adds room.
+    guard.max_ranges = 0;
+    guard.declares_all_memory = true;
+    if (options.time_budget) guard.time_budget = std::chrono::duration<double>{*options.time_budget};
+  }
+  return live;
 }
 
 std::optional<Canvas> make_canvas(const Gpu& gpu, Pace pace) {
@@ -47,7 +63,8 @@ Stage::Stage(const Options& options, const std::function<void()>& on_news)
     : options_(options),
       pace_(on_news ? Pace::live : Pace::exact),
       canvas_(make_canvas(gpu_, pace_)),
-      scene_(stream_, suited_to(gpu_.context.device(), options), on_news) {
+      scene_(stream_, options.scene, live_options(suited_to(gpu_.context.device(), options), on_news)) {
+  scene_.time_passes(pace_ == Pace::live);
   if (runs_on_cpu()) {
     cpu_picture_.emplace(stream_);
     options_.nvdec = false;
@@ -73,11 +90,23 @@ Stage::~Stage() {
     driver().cuStreamSynchronize.attempt(stream_.handle());
 }
 
+std::optional<Reload> Stage::poll() {
+  return follow(
+      scene_.poll(pace_ == Pace::live ? LiveScene::LateFrame::abandon : LiveScene::LateFrame::finish));
+}
+
+std::optional<Reload> Stage::wait() { return follow(scene_.wait()); }
+
+std::optional<Reload> Stage::follow(std::optional<Reload> news) {
+  if (news && news->swapped() && !std::exchange(has_built_, true)) apply_settings(scene_, options_);
+  return news;
+}
+
 void Stage::open_input() {
   if (!options_.input.empty()) feed_.emplace(stream_, options_, pace_);
 }
 
-void Stage::frame(Size size, const Moment& moment) {
+void Stage::frame(Size size, const SceneFrame& moment) {
   if (feed_ && moment.time_step > 0) feed_->advance_to(moment.time);
   if (cpu_picture_) {
     needs_clearing_ |= cpu_picture_->resize(size);
@@ -91,9 +120,10 @@ void Stage::frame(Size size, const Moment& moment) {
   mapped.unmap();
 }
 
-void Stage::draw(DeviceSpan<Rgba8> pixels, Size size, const Moment& moment) {
+void Stage::draw(DeviceSpan<Rgba8> pixels, Size size, SceneFrame moment) {
   if (std::exchange(needs_clearing_, false)) fill_bytes(stream_, pixels, 0);
-  scene_.draw(pixels, size, moment, feed_ ? feed_->picture() : InputPicture{});
+  if (feed_) moment.input = feed_->picture();
+  scene_.draw({pixels, size.width, size.height}, moment);
 }
 
 bool Stage::finish_frame(std::chrono::duration<double> patience) {
@@ -117,7 +147,6 @@ void Stage::reset() {
   needs_clearing_ = true;
   if (feed_ && feed_->facts().is_capture) return;
   stream_.synchronize();
-  scene_.program().withdraw_range("input");
   open_input();
 }
 

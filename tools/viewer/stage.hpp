@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cuglow/scene.hpp>
+
 #include <functional>
 #include <optional>
 
@@ -8,7 +10,6 @@
 #include "viewer/device_choice.hpp"
 #include "viewer/gpu.hpp"
 #include "viewer/input/feed.hpp"
-#include "viewer/scene/scene.hpp"
 
 namespace cuglow::viewer {
 
@@ -26,8 +27,13 @@ class Stage {
   Stage& operator=(const Stage&) = delete;
   ~Stage();
 
+  /// As LiveScene's. They throw a usage Failure if the first good build cannot take --set or --camera. When
+  /// the stage is live on the CPU, another build makes poll() abandon the frame that is being drawn.
+  std::optional<Reload> poll();
+  std::optional<Reload> wait();
+
   /// Queues the scene's passes inside one mapping of the canvas or, on the CPU, into a picture of its own.
-  void frame(Size size, const Moment& moment);
+  void frame(Size size, const SceneFrame& moment);
   /// Whether a frame on the CPU has begun, and was neither finished nor abandoned.
   [[nodiscard]] bool is_drawing() const { return is_drawing_ && !scene_.has_abandoned_frame(); }
   /// While is_drawing(), waits that long at most, and returns whether the frame is done. The canvas has it
@@ -47,15 +53,16 @@ class Stage {
   [[nodiscard]] bool is_on_cpu() const { return cpu_picture_.has_value(); }
   [[nodiscard]] const Gpu& gpu() const { return gpu_; }
   [[nodiscard]] const Stream& stream() const { return stream_; }
-  [[nodiscard]] Scene& scene() { return scene_; }
+  [[nodiscard]] LiveScene& scene() { return scene_; }
   /// Only a stage that has a GL context has one.
   [[nodiscard]] const Canvas& canvas() const { return canvas_.value(); }
   /// Null without --input.
   [[nodiscard]] Feed* feed() { return feed_ ? &*feed_ : nullptr; }
 
  private:
+  std::optional<Reload> follow(std::optional<Reload> news);
   void open_input();
-  void draw(DeviceSpan<Rgba8> pixels, Size size, const Moment& moment);
+  void draw(DeviceSpan<Rgba8> pixels, Size size, SceneFrame moment);
 
   Options options_;
   Pace pace_;
@@ -63,8 +70,9 @@ class Stage {
   Stream stream_{gpu_.context};
   std::optional<Canvas> canvas_;
   std::optional<CpuPicture> cpu_picture_;
-  Scene scene_;
+  LiveScene scene_;
   std::optional<Feed> feed_;
+  bool has_built_ = false;
   bool needs_clearing_ = false;
   bool is_drawing_ = false;
 };

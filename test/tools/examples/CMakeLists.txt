@@ -3,3 +3,4 @@ cuglow_add_test_suite(examples ON_GPU
   LIBRARIES cuglow_test_host cuglow_example_parts)
 add_dependencies(test-examples cuglow_examples cuglow_c)
 configure_file(${PROJECT_SOURCE_DIR}/tools/examples/pytorch_host.py ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} COPYONLY)
+cuglow_test_on_cpu(examples "[scene-host]")

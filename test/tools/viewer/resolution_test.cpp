@@ -1,3 +1,4 @@
+#include "viewer/resolution.hpp"
 #include "viewing.hpp"
 
 namespace cuglow::test {
@@ -61,18 +62,18 @@ TEST_CASE("only per-pixel buffers that have run for a while count as state that 
   NEEDS_FAKE_DRIVER();
   Studio studio{with_header + "CUGLOW_BUFFER(int, b, per_pixel()); CUGLOW_PASS(go, over(b)) {}"};
   studio.draw();
-  CHECK(studio.scene().grows_with_picture());
-  CHECK_FALSE(studio.scene().has_per_pixel_state());
+  CHECK(viewer::grows_with_picture(studio.scene()));
+  CHECK_FALSE(viewer::has_per_pixel_state(studio.scene()));
   for (int frame = 0; frame < 10; ++frame) studio.draw();
-  CHECK(studio.scene().has_per_pixel_state());
+  CHECK(viewer::has_per_pixel_state(studio.scene()));
   studio.stage().reset();
-  CHECK_FALSE(studio.scene().has_per_pixel_state());
+  CHECK_FALSE(viewer::has_per_pixel_state(studio.scene()));
 
   REQUIRE(
       studio.save(with_header + "CUGLOW_BUFFER(int, b, fixed(9)); CUGLOW_PASS(go, over(b)) {}").swapped());
   for (int frame = 0; frame < 10; ++frame) studio.draw();
-  CHECK_FALSE(studio.scene().grows_with_picture());
-  CHECK_FALSE(studio.scene().has_per_pixel_state());
+  CHECK_FALSE(viewer::grows_with_picture(studio.scene()));
+  CHECK_FALSE(viewer::has_per_pixel_state(studio.scene()));
 }
 
 }  // namespace cuglow::test

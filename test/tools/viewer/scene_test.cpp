@@ -4,6 +4,7 @@
 #include "support/host.hpp"
 #include "support/verdicts.hpp"
 #include "viewer/failure.hpp"
+#include "viewer/settings.hpp"
 #include "viewing.hpp"
 
 namespace cuglow::test {
@@ -37,7 +38,8 @@ T constant(Studio& studio, const char* name) {
 }
 
 DeviceSpan<std::byte> memory_of(Studio& studio, const char* buffer) {
-  return studio.scene().buffers().named(buffer).sides.front().memory;
+  const std::span<const SceneBuffer> all = studio.scene().buffers();
+  return std::ranges::find(all, buffer, &SceneBuffer::name)->memory;
 }
 
 void mark(Studio& studio, const char* buffer) {
@@ -119,29 +121,26 @@ TEST_CASE("accumulation restarts when the code, the camera, a parameter or the s
   CHECK_FALSE(restarts_after([] {}));
   CHECK_FALSE(restarts_after([&] { studio.save("oops"); }));
   CHECK(restarts_after([&] { studio.save(simulation + "\n"); }));
-  CHECK(restarts_after([&] { studio.scene().parameters().set({"gain", "2"}); }));
-  CHECK(restarts_after([&] { studio.scene().camera().place(1, 2, 3); }));
+  CHECK(restarts_after([&] { studio.scene().set("gain", 2); }));
+  CHECK(restarts_after([&] { studio.scene().set_orbit({{}, 3, 1, 2, 90}); }));
   CHECK(restarts_after([] {}, {65, 32}));
 }
 
 TEST_CASE("an edit is credited with a change of time only until the size or a parameter changes") {
   Studio studio{simulation};
+  studio.scene().time_passes(true);
   auto compares_after = [&, source = simulation](const std::function<void()>& change) mutable {
     studio.draw();
-    viewer::Pass& timed = studio.scene().passes().back();
-    timed.start_timing(studio.stage().stream());
-    studio.draw();
-    timed.stop_timing(studio.stage().stream());
     studio.stage().stream().synchronize();
-    timed.collect_timing();
+    REQUIRE(studio.scene().passes().back().cost.milliseconds > 0);
     studio.save(source += '\n');
     change();
     studio.draw();
-    return studio.scene().passes().back().earlier_cost().value_or(viewer::PassCost{}).milliseconds > 0;
+    return studio.scene().passes().back().earlier_cost.value_or(PassCost{}).milliseconds > 0;
   };
   CHECK(compares_after([] {}));
   CHECK_FALSE(compares_after([&] { studio.draw({65, 32}); }));
-  CHECK_FALSE(compares_after([&] { studio.scene().parameters().set({"gain", "2"}); }));
+  CHECK_FALSE(compares_after([&] { studio.scene().set("gain", 2); }));
 }
 
 TEST_CASE("a parameter keeps its value across reloads until its default is edited, and compiles nothing") {
@@ -161,7 +160,7 @@ TEST_CASE("a parameter keeps its value across reloads until its default is edite
                                                                  {"fog", ""},
                                                                  {"sky", "1,2"},
                                                                  {"sky", "#12345g"}}) {
-    CHECK_THROWS_AS(studio.scene().parameters().set(bad), viewer::Failure);
+    CHECK_THROWS_AS(viewer::apply_setting(studio.scene(), bad), viewer::Failure);
   }
 
   const auto gain_after = [&](const std::string& source) {
@@ -188,7 +187,7 @@ TEST_CASE("the camera orbits its target, and keeps its place across reloads") {
   mouse.left = true;
   mouse.motion = {16, 0};
   mouse.wheel = 1;
-  studio.scene().camera().follow(mouse, {64, 32});
+  studio.scene().steer(mouse, 32);
   studio.save(simulation + "\n");
   CHECK(position_is(0, 1, 4.5F));
 }

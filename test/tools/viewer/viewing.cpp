@@ -77,7 +77,7 @@ int colour_distance(Rgba8 first, Rgba8 second) {
 
 Studio::Studio(const std::string& source, viewer::Options options) {
   options.scene = folder_.write("scene.cu", source);
-  const Reload news = stage_.emplace(options).scene().wait().value();
+  const Reload news = stage_.emplace(options).wait().value();
   INFO(to_string(news));
   REQUIRE(news.swapped());
 }

@@ -61,9 +61,9 @@ class Studio {
   void draw(viewer::Size size = {64, 32});
   [[nodiscard]] Bitmap picture() const;
   [[nodiscard]] viewer::Stage& stage() { return *stage_; }
-  [[nodiscard]] viewer::Scene& scene() { return stage_->scene(); }
+  [[nodiscard]] LiveScene& scene() { return stage_->scene(); }
 
-  viewer::Moment moment{.time_step = 1.0 / 60};
+  SceneFrame moment{.time_step = 1.0 / 60};
 
  private:
   Folder folder_;

@@ -8,6 +8,7 @@
 
 #include "viewer/commands/commands.hpp"
 #include "viewer/output/destination.hpp"
+#include "viewer/resolution.hpp"
 #include "viewer/system.hpp"
 #include "viewer/window/gui.hpp"
 #include "viewer/window/notices.hpp"
@@ -117,8 +118,8 @@ class Workbench {
 
   /// An edit that makes the scene far slower shows sooner in a small frame than at the end of this one.
   void give_up_overdue_frame(Milliseconds taken) {
-    Scene& scene = stage_.scene();
-    if (!resolution_.is_overdue(taken.count()) || !scene.grows_with_picture() || scene.has_per_pixel_state())
+    LiveScene& scene = stage_.scene();
+    if (!resolution_.is_overdue(taken.count()) || !grows_with_picture(scene) || has_per_pixel_state(scene))
       return;
     stage_.abandon_frame();
     resolution_.forget();
@@ -128,7 +129,7 @@ class Workbench {
 
   bool take_news() {
     bool any = false;
-    while (const std::optional<Reload> news = stage_.scene().poll()) {
+    while (const std::optional<Reload> news = stage_.poll()) {
       tell(to_string(*news));
       notices_.show(*news);
       any = true;
@@ -212,9 +213,9 @@ class Workbench {
   }
 
   void draw_scene(Size window, Activity activity, double elapsed) {
-    Scene& scene = stage_.scene();
+    LiveScene& scene = stage_.scene();
     if (!scene.running()) return;
-    scene.camera().follow(activity.mouse, window);
+    scene.steer(activity.mouse, window.height);
     if (!stage_.is_on_cpu()) return begin_frame(window, activity, elapsed);
 
     activity.include_earlier(std::exchange(unseen_activity_, {}));
@@ -229,14 +230,14 @@ class Workbench {
   }
 
   Size choose_size(Size window) {
-    Scene& scene = stage_.scene();
+    LiveScene& scene = stage_.scene();
     status_.pixel_size = 1;
-    if (options_.full_resolution || !scene.grows_with_picture()) return window;
+    if (options_.full_resolution || !grows_with_picture(scene)) return window;
     // This comes after the news, so that a frame which the guard stopped does not count.
     if (std::exchange(has_unrecorded_cost_, false)) {
-      if (const std::optional<FrameCost> cost = scene.frame_cost()) resolution_.record(*cost);
+      if (const std::optional<FrameCost> cost = frame_cost(scene, stage_.size())) resolution_.record(*cost);
     }
-    const Size size = resolution_.choose(window, scene.has_per_pixel_state());
+    const Size size = resolution_.choose(window, has_per_pixel_state(scene));
     status_.pixel_size = resolution_.divisor();
     if (resolution_.is_settled() &&
         std::exchange(announced_pixel_size_, status_.pixel_size) != status_.pixel_size) {
@@ -250,12 +251,12 @@ class Workbench {
 
   /// While paused, the same moment is drawn again only when something would make it look different.
   void begin_frame(Size size, const Activity& activity, double elapsed) {
-    Scene& scene = stage_.scene();
+    LiveScene& scene = stage_.scene();
     if (Clock::now() < rest_ends_) return;
     const bool steps = std::exchange(step_due_, false), advances = steps || !status_.paused;
     if (!advances && !is_stale_ && !scene.has_changed() && size == stage_.size()) return;
 
-    Moment& moment = status_.moment;
+    SceneFrame& moment = status_.moment;
     const Feed* const feed = stage_.feed();
     const double one_frame = feed && feed->facts().rate ? 1 / *feed->facts().rate : usual_step;
     moment.time_step = steps ? one_frame : advances ? elapsed : 0;

@@ -57,7 +57,7 @@ class FrameTimes {
         last_(start_ - 1 / rate) {}
 
   /// Call it once for each number, after the frame before was drawn.
-  Moment next(int number) {
+  SceneFrame next(int number) {
     // Where a video keeps to its rate, the rate is more exact than timestamps rounded to the millisecond.
     constexpr double rounding = 0.00099;
     double time = start_ + number / rate_;
@@ -81,17 +81,14 @@ double output_pixel_aspect(const Feed* feed, Size size) {
   return size.width * input.height == size.height * input.width ? feed->facts().pixel_aspect : 1;
 }
 
-Moment with_controls(Moment moment, const Options& options, Size size) {
+SceneFrame with_controls(SceneFrame moment, const Options& options, Size size) {
   moment.mouse.position = {static_cast<float>(size.width) / 2, static_cast<float>(size.height) / 2};
   if (options.mouse) {
     moment.mouse.position = {options.mouse->front(), options.mouse->back()};
     moment.mouse.left = true;
   }
-  for (const char key : options.keys) {
-    const int code = std::toupper(static_cast<unsigned char>(key));
-    add_key(moment.keys.down, code);
-    if (moment.number == 0) add_key(moment.keys.pressed, code);
-  }
+  for (const char key : options.keys)
+    moment.hold_key(std::toupper(static_cast<unsigned char>(key)), moment.number == 0);
   return moment;
 }
 
@@ -120,7 +117,7 @@ std::optional<int> draw_frames(const Options& options, Stage& stage, Destination
 
   int number = 0;
   for (; number < schedule.frames.value_or(std::numeric_limits<int>::max()); ++number) {
-    const Moment moment = with_controls(times.next(number), options, size);
+    const SceneFrame moment = with_controls(times.next(number), options, size);
     if (feed && feed->facts().is_capture) {
       std::this_thread::sleep_until(start + std::chrono::duration<double>{number / schedule.rate});
     } else if (feed && !schedule.frames) {
@@ -133,7 +130,7 @@ std::optional<int> draw_frames(const Options& options, Stage& stage, Destination
     if (is_kept) stage.capture(pixels);
     // The guard's verdict is in once the frame is done.
     stage.stream().synchronize();
-    if (!is_sound(stage.scene().poll())) return std::nullopt;
+    if (!is_sound(stage.poll())) return std::nullopt;
     stop_if_interrupted();
     if (is_kept) destination.add(pixels, size, schedule.rate, moment.time - options.start_time);
     progress.update(number + 1);
@@ -151,7 +148,7 @@ ExitCode render(const Options& options) try {
   std::optional<tools::HeadlessGl> gl;
   if (!runs_on_cpu()) gl.emplace();
   Stage stage{options};
-  if (!is_sound(stage.scene().wait())) return ExitCode::bad_input;
+  if (!is_sound(stage.wait())) return ExitCode::bad_input;
 
   const std::optional<int> frames = draw_frames(options, stage, destination);
   if (!frames) return ExitCode::bad_input;

@@ -31,13 +31,13 @@ DeviceSpan<std::byte> Slot::hold(Size stored, std::size_t pitch, layout::InputFo
   const std::int64_t first = std::int64_t{xx + xy < 0 ? stored.width - 1 : 0} * column +
                              std::int64_t{yx + yy < 0 ? stored.height - 1 : 0} * row;
   const Size upright = xx != 0 ? stored : Size{stored.height, stored.width};
-  picture_ = {.view = {.top_left = memory_.address() + static_cast<CUdeviceptr>(first),
-                       .x_step = xx * column + yx * row,
-                       .y_step = xy * column + yy * row,
-                       .width = upright.width,
-                       .height = upright.height,
-                       .format = format},
-              .memory = memory_.subspan(0, bytes)};
+  picture_.view = {.top_left = memory_.address() + static_cast<CUdeviceptr>(first),
+                   .x_step = xx * column + yx * row,
+                   .y_step = xy * column + yy * row,
+                   .width = upright.width,
+                   .height = upright.height,
+                   .format = format};
+  picture_.memory = memory_.subspan(0, bytes);
   return picture_.memory;
 }
 

@@ -1,12 +1,18 @@
 #pragma once
 
 #include <cuglow/memory.hpp>
+#include <cuglow/scene_frame.hpp>
 
 #include <span>
 
-#include "viewer/scene/scene.hpp"
+#include "viewer/size.hpp"
 
 namespace cuglow::viewer {
+
+/// A frame of --input, in device memory.
+struct InputPicture : SceneInput {
+  [[nodiscard]] Size size() const { return {view.width, view.height}; }
+};
 
 /// Where a stored picture's axes point once it is upright: stored x = xx * x + xy * y, and so on.
 struct Orientation {

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "viewer/settings.hpp"
 #include "viewer/window/gui.hpp"
 
 namespace cuglow::viewer {
@@ -57,8 +58,8 @@ void draw_playback(Stage& stage, const Status& status) {
   } else if (stage.is_on_cpu()) {
     ImGui::TextColored(colours::caution, "on the CPU");
   }
-  for (const Buffer& buffer : stage.scene().buffers().all()) {
-    if (buffer.declared.kind != layout::Buffer::accumulator) continue;
+  for (const SceneBuffer& buffer : stage.scene().buffers()) {
+    if (buffer.kind != SceneBuffer::Kind::accumulator) continue;
     ImGui::TextDisabled("%d frames accumulated", stage.scene().samples());
     break;
   }
@@ -85,10 +86,12 @@ std::optional<Action> draw_buttons(bool paused) {
   return chosen;
 }
 
-void draw_control(Parameter& parameter) {
-  auto& [name, declared, value] = parameter;
+/// Returns the value that the user has left it at.
+SceneParameter::Value draw_control(const SceneParameter& declared) {
+  const std::string& name = declared.name;
+  SceneParameter::Value value = declared.value;
   switch (declared.kind) {
-    case layout::ParameterKind::number: {
+    case SceneParameter::Kind::number: {
       const bool is_wide = declared.low > 0 && declared.high / declared.low >= wide_range;
       // ImGui takes a logarithmic slider's smallest step from the format's decimals.
       const double finest = is_wide ? declared.low : (declared.high - declared.low) / 100;
@@ -98,16 +101,14 @@ void draw_control(Parameter& parameter) {
                           ImGuiSliderFlags_AlwaysClamp | (is_wide ? ImGuiSliderFlags_Logarithmic : 0));
       break;
     }
-    case layout::ParameterKind::integer:
-      if (ImGui::SliderScalar(name.c_str(), ImGuiDataType_Double, value.data(), &declared.low, &declared.high,
-                              "%.0f", ImGuiSliderFlags_AlwaysClamp)) {
-        value[0] = std::round(value[0]);
-      }
+    case SceneParameter::Kind::integer:
+      ImGui::SliderScalar(name.c_str(), ImGuiDataType_Double, value.data(), &declared.low, &declared.high,
+                          "%.0f", ImGuiSliderFlags_AlwaysClamp);
       break;
-    case layout::ParameterKind::boolean:
+    case SceneParameter::Kind::boolean:
       if (bool on = value[0] != 0; ImGui::Checkbox(name.c_str(), &on)) value[0] = on;
       break;
-    case layout::ParameterKind::colour: {
+    case SceneParameter::Kind::colour: {
       std::array rgb{static_cast<float>(value[0]), static_cast<float>(value[1]),
                      static_cast<float>(value[2])};
       if (ImGui::ColorEdit3(name.c_str(), rgb.data(),
@@ -117,33 +118,21 @@ void draw_control(Parameter& parameter) {
       break;
     }
   }
-  if (ImGui::IsItemClicked(ImGuiMouseButton_Right)) value = parameter.initial();
+  return ImGui::IsItemClicked(ImGuiMouseButton_Right) ? declared.initial : value;
 }
 
-/// The options that bring back what is on the screen.
-std::string settings_of(Scene& scene) {
-  std::string text;
-  for (const Parameter& parameter : scene.parameters().all()) {
-    if (parameter.value != parameter.initial())
-      text += fmt::format("--set {}={} ", parameter.name, parameter.text());
-  }
-  const layout::Orbit& orbit = scene.camera().orbit();
-  if (scene.camera().exists())
-    text += fmt::format("--camera={},{},{} ", orbit.yaw, orbit.pitch, orbit.distance);
-  return text;
-}
-
-void draw_parameters(Scene& scene) {
-  if ((scene.parameters().all().empty() && !scene.camera().exists()) || !section("Parameters")) return;
+void draw_parameters(LiveScene& scene) {
+  if ((scene.parameters().empty() && !scene.orbit()) || !section("Parameters")) return;
   ImGui::PushID("parameters");
   ImGui::PushItemWidth(characters(26));
-  for (Parameter& parameter : scene.parameters().all()) draw_control(parameter);
+  for (const SceneParameter& parameter : scene.parameters()) {
+    const SceneParameter::Value value = draw_control(parameter);
+    // A control takes whatever number is typed into it.
+    if (std::isfinite(value[0] + value[1] + value[2])) scene.set(parameter.name, value);
+  }
   ImGui::PopItemWidth();
   ImGui::PopID();
-  if (ImGui::Button("Defaults")) {
-    for (Parameter& parameter : scene.parameters().all()) parameter.value = parameter.initial();
-    scene.camera().go_home();
-  }
+  if (ImGui::Button("Defaults")) scene.restore_defaults();
   ImGui::SameLine();
   if (ImGui::Button("Copy as options")) ImGui::SetClipboardText(settings_of(scene).c_str());
 }
@@ -153,15 +142,14 @@ void draw_change(double change, bool more_is_better, const char* unit) {
   ImGui::TextColored((change > 0) == more_is_better ? colours::good : colours::bad, "%+.0f%s", change, unit);
 }
 
-void draw_pass(const Pass& pass, bool is_draft, bool is_on_cpu) {
-  const PassCost& now = pass.cost();
+void draw_pass(const ScenePass& pass, bool is_draft, bool is_on_cpu) {
+  const PassCost& now = pass.cost;
   // A draft's figures say nothing about the edit.
-  const PassCost before = is_draft ? now : pass.earlier_cost().value_or(now);
+  const PassCost before = is_draft ? now : pass.earlier_cost.value_or(now);
   ImGui::TableNextColumn();
-  ImGui::TextUnformatted(pass.declaration().name.c_str());
-  if (pass.declaration().record.is_setup) ImGui::TextDisabled("set-up");
-  if (pass.declaration().record.repeats != 1)
-    ImGui::TextDisabled("%d times", pass.declaration().record.repeats);
+  ImGui::TextUnformatted(pass.name.c_str());
+  if (pass.is_setup) ImGui::TextDisabled("set-up");
+  if (pass.repeats != 1) ImGui::TextDisabled("%d times", pass.repeats);
   ImGui::TableNextColumn();
   ImGui::Text("%.3f", now.milliseconds);
   if (now.milliseconds > 0 && before.milliseconds > 0) {
@@ -178,7 +166,7 @@ void draw_pass(const Pass& pass, bool is_draft, bool is_on_cpu) {
   draw_change(100 * (now.occupancy - before.occupancy), true, "");
 }
 
-void draw_passes(Scene& scene, bool is_on_cpu) {
+void draw_passes(LiveScene& scene, bool is_on_cpu) {
   // Registers and occupancy mean nothing on the CPU.
   const int columns = is_on_cpu ? 2 : 4;
   if (!scene.running() || !section("Passes") || !ImGui::BeginTable("passes", columns, ImGuiTableFlags_RowBg))
@@ -194,11 +182,25 @@ void draw_passes(Scene& scene, bool is_on_cpu) {
     ImGui::TableNextColumn();
     ImGui::TextDisabled("%s", ImGui::TableGetColumnName(column));
   }
-  for (Pass& pass : scene.passes()) {
-    pass.collect_timing();
+  for (const ScenePass& pass : scene.passes())
     draw_pass(pass, scene.program().build()->optimization == Optimization::draft, is_on_cpu);
-  }
   ImGui::EndTable();
+}
+
+/// The element of an image of floats at that place of the picture. Waits for the stream.
+std::array<float, 4> read_floats(const StreamRef& stream, const SceneBuffer& buffer, Point pixel,
+                                 Size picture) {
+  const auto scale = [](int at, int from, int to) {
+    return static_cast<std::size_t>((2 * std::int64_t{at} + 1) * to / (2 * std::int64_t{from}));
+  };
+  const std::size_t index =
+      scale(pixel.y, picture.height, buffer.height) * static_cast<std::size_t>(buffer.width) +
+      scale(pixel.x, picture.width, buffer.width);
+  const auto count = static_cast<std::size_t>(buffer.floats);
+  std::array<float, 4> values{};
+  download(stream, std::span{values}.first(count), buffer.memory.as<float>().subspan(index * count, count));
+  stream.synchronize();
+  return values;
 }
 
 void draw_cursor(Stage& stage, Status& status) {
@@ -209,12 +211,12 @@ void draw_cursor(Stage& stage, Status& status) {
                      {characters(2), ImGui::GetFontSize()});
   ImGui::SameLine();
   ImGui::Text("(%d, %d)  %d %d %d %d", cursor->x, cursor->y, red, green, blue, alpha);
-  for (const Buffer& buffer : stage.scene().buffers().all()) {
-    if (buffer.declared.floats == 0 || buffer.size.height < 2) continue;
+  for (const SceneBuffer& buffer : stage.scene().buffers()) {
+    if (buffer.floats == 0 || buffer.height < 2) continue;
     std::array<float, 4>& values = status.values_under_cursor[buffer.name];
-    if (!stage.is_drawing()) values = stage.scene().buffers().read(buffer, *cursor, stage.canvas().size());
+    if (!stage.is_drawing()) values = read_floats(stage.stream(), buffer, *cursor, stage.canvas().size());
     ImGui::TextDisabled("%s", buffer.name.c_str());
-    for (const float value : std::span{values}.first(static_cast<std::size_t>(buffer.declared.floats))) {
+    for (const float value : std::span{values}.first(static_cast<std::size_t>(buffer.floats))) {
       ImGui::SameLine();
       ImGui::Text("%.4g", static_cast<double>(value));
     }

@@ -15,7 +15,7 @@ struct Status {
   std::string title;
   bool paused = false;
   /// The last one that was drawn.
-  Moment moment{};
+  SceneFrame moment{};
   /// From the save to the first picture, and to the optimised one.
   std::optional<Milliseconds> reload_time{}, optimised_time{};
   /// The pixel under the cursor.

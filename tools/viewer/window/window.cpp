@@ -8,11 +8,17 @@
 #include <algorithm>
 #include <functional>
 #include <span>
+#include <utility>
 
 namespace cuglow::viewer {
 namespace {
 
 static_assert(GLFW_KEY_LAST < layout::key_count);
+
+/// Sets a key's bit in layout::Keys.
+void add_key(std::span<unsigned> bits, int key) {
+  if (key >= 0 && key < layout::key_count) bits[static_cast<std::size_t>(key / 32)] |= 1U << key % 32;
+}
 
 [[noreturn]] void fail(const char* what, const char* remedy) {
   const char* description = nullptr;

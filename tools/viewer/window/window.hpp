@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cuglow/scene_frame.hpp>
+
 #include <bitset>
 #include <string>
 
-#include "viewer/scene/scene.hpp"
+#include "viewer/size.hpp"
 
 struct GLFWwindow;
 

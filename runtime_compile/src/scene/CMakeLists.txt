@@ -1,0 +1,24 @@
+# Compiled as a unit of its own, which a program that runs no scene does not link.
+add_library(cuglow_scene OBJECT
+  bindings.cpp
+  buffers.cpp
+  camera.cpp
+  constants.cpp
+  headers.cpp
+  host_resources.cpp
+  live_scene.cpp
+  manifest.cpp
+  parameters.cpp
+  pass.cpp
+  runner.cpp
+  scene_frame.cpp)
+target_include_directories(cuglow_scene PRIVATE .. ../../include)
+target_link_libraries(cuglow_scene PRIVATE cuglow::core cuglow::ptx fmt::fmt)
+cuglow_embed(cuglow_scene scene_header_texts HEADER scene_header_texts.hpp BASE ../../include FILES
+  cuglow/live.cuh
+  cuglow/live_textures.cuh
+  cuglow/maths.cuh
+  cuglow/detail/live_declarations.cuh
+  cuglow/detail/live_handles.cuh
+  cuglow/detail/live_layout.hpp)
+target_sources(cuglow_runtime_compile PRIVATE $<TARGET_OBJECTS:cuglow_scene>)

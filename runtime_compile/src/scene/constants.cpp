@@ -1,0 +1,29 @@
+#include "scene/constants.hpp"
+
+#include <algorithm>
+
+namespace cuglow::detail::scene {
+
+void Constants::set_bytes(std::string_view name, std::span<const std::byte> value, Owner owner) {
+  auto known = sent_.find(name);
+  if (known == sent_.end() || known->second.owner != owner) {
+    if (known != sent_.end()) program_.release_variable(name);
+    // An edit may delete any slider or buffer, and the scene then stops writing it.
+    program_.need_variable(name, Need::optional);
+    // Each build's manifest says what to write, and a buffer whose elements have changed starts again.
+    if (owner == Owner::scene) program_.allow_layout_change(name);
+    known = sent_.insert_or_assign(std::string{name}, Sent{.owner = owner}).first;
+  } else if (std::ranges::equal(known->second.bytes, value)) {
+    return;
+  }
+  known->second.bytes.assign(value.begin(), value.end());
+  // The driver takes its own copy of pageable bytes before it returns.
+  program_.write_bytes(stream_, name, value);
+}
+
+void Constants::forget() {
+  for (const auto& entry : sent_) program_.release_variable(entry.first);
+  sent_.clear();
+}
+
+}  // namespace cuglow::detail::scene

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cuglow/live_program.hpp>
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace cuglow::detail::scene {
+
+/// Keeps a scene's __constant__ variables up to date. Only a value that has changed is sent, and one that the
+/// build lacks is passed over.
+class Constants {
+ public:
+  Constants(LiveProgram& program, const StreamRef& stream) : program_(program), stream_(stream) {}
+
+  /// Whose data a variable is, or points at. A build that lays out the host's differently is reported.
+  enum class Owner { scene, host };
+
+  template <class T>
+  void set(std::string_view name, const T& value, Owner owner = Owner::scene) {
+    set_bytes(name, std::as_bytes(std::span{&value, 1}), owner);
+  }
+  void set_bytes(std::string_view name, std::span<const std::byte> value, Owner owner = Owner::scene);
+  /// Call it when the build has changed or its variables were reset.
+  void forget();
+
+ private:
+  struct Sent {
+    std::vector<std::byte> bytes{};
+    Owner owner = Owner::scene;
+  };
+
+  LiveProgram& program_;
+  StreamRef stream_;
+  std::map<std::string, Sent, std::less<>> sent_;
+};
+
+}  // namespace cuglow::detail::scene

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cuglow/scene.hpp>
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "scene/bindings.hpp"
+#include "scene/buffers.hpp"
+#include "scene/camera.hpp"
+#include "scene/constants.hpp"
+#include "scene/host_resources.hpp"
+#include "scene/parameters.hpp"
+#include "scene/pass.hpp"
+
+namespace cuglow::detail::scene {
+
+/// The body of a LiveScene, whose header describes the public functions: it follows the program's news, and
+/// queues each frame.
+class Runner {
+ public:
+  Runner(const StreamRef& stream, Source source, LiveOptions options);
+  Runner(const Runner&) = delete;
+  Runner& operator=(const Runner&) = delete;
+  ~Runner();
+
+  std::optional<Reload> poll(LiveScene::LateFrame late_frame);
+  std::optional<Reload> wait();
+  [[nodiscard]] bool running() const { return !passes_.empty(); }
+
+  /// Where a frame goes.
+  struct Target {
+    Size size;
+    /// Exactly one of these is set.
+    const PitchedSpan<Rgba8>* rows = nullptr;
+    const ArrayRef* array = nullptr;
+  };
+  bool draw(const Target& target, const SceneFrame& frame, SceneBindings bindings);
+  void reset() { reset_due_ = true; }
+  void time_passes(bool enabled) { times_passes_ = enabled; }
+  void abandon_frame();
+
+  [[nodiscard]] bool has_abandoned_frame() const { return has_abandoned_frame_; }
+  [[nodiscard]] bool has_changed() const { return parameters_.has_changed() || camera_.has_changed(); }
+  [[nodiscard]] int samples() const { return samples_; }
+  [[nodiscard]] int frames_lost_by_resizing();
+  [[nodiscard]] std::span<const SceneBuffer> describe_buffers();
+  [[nodiscard]] std::span<const ScenePass> describe_passes();
+
+  [[nodiscard]] Parameters& parameters() { return parameters_; }
+  [[nodiscard]] OrbitCamera& camera() { return camera_; }
+  [[nodiscard]] LiveProgram& program() { return program_; }
+
+ private:
+  /// What a pass may take as arguments.
+  struct Picture {
+    DeviceSpan<Rgba8> pixels;
+    Size size;
+    float time = 0;
+  };
+
+  std::optional<Reload> follow(std::optional<Reload> news);
+  void adopt(Reload& news);
+  void report(const std::string& why);
+  void stop(const std::string& why);
+
+  [[nodiscard]] bool accepts(SceneBindings bindings, Size size, Size input);
+  void queue_frame(const Target& target, const SceneFrame& frame, SceneBindings bindings);
+  [[nodiscard]] DeviceSpan<Rgba8> own_pixels(Size size);
+  void prepare(const Picture& picture, const SceneFrame& frame, SceneBindings bindings);
+  void send(const Picture& picture, const SceneFrame& frame, SceneBindings bindings);
+  void set_up(const Picture& picture);
+  void launch_passes(const Picture& picture);
+  void run(Pass& pass, const Picture& picture);
+  [[nodiscard]] Size size_of_launch(const PassDeclaration& pass, Size picture);
+
+  StreamRef stream_;
+  std::string source_name_;
+  /// The program's threads read it, so it must outlive the program.
+  BoundTypes bound_types_;
+  LiveProgram program_;
+  Constants constants_{program_, stream_};
+  Buffers buffers_;
+  HostResources host_resources_{program_};
+  Parameters parameters_;
+  OrbitCamera camera_;
+  std::vector<Pass> passes_;
+  /// The picture, for a target that kernels cannot address as packed rows.
+  DeviceBuffer<Rgba8> own_pixels_;
+  Event drawn_{stream_.context()};
+
+  /// The build that the passes and the buffers are of. It is only compared.
+  const BuildInfo* adopted_ = nullptr;
+  /// Why drawing has stopped, until poll() hands that over.
+  std::optional<Reload> own_news_;
+  /// What was wrong with the last frame's bindings, which is reported only once.
+  std::string objection_;
+  std::vector<SceneBuffer> buffer_descriptions_;
+  std::vector<ScenePass> pass_descriptions_;
+
+  bool times_passes_ = false;
+  bool reset_due_ = false;
+  /// A kernel that the guard stops may leave its set-up half done.
+  bool set_up_by_this_build_ = false;
+  bool reset_in_this_build_ = false;
+  /// The last frame ran a set-up, which abandoning it could leave half done.
+  bool set_up_in_this_frame_ = false;
+  bool has_abandoned_frame_ = false;
+  int samples_ = 0;
+  /// Since the last reset or change of size.
+  int frames_of_state_ = 0;
+  // Of the last frame.
+  Size size_, input_size_;
+  std::optional<SceneCamera> host_camera_;
+};
+
+}  // namespace cuglow::detail::scene

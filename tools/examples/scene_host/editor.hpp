@@ -1,0 +1,40 @@
+// Stands for an engine's editor, which had its window and its Dear ImGui before it met cuglow.
+#pragma once
+
+#include <epoxy/gl.h>
+
+#include <filesystem>
+#include <optional>
+
+#include "common/headless_gl.hpp"
+
+struct GLFWwindow;
+
+namespace example {
+
+/// A window with a current GL 3.3 context. With a file to save to, it is a few frames off screen instead.
+class Editor {
+ public:
+  static constexpr int width = 1000, height = 455;
+
+  explicit Editor(std::filesystem::path save_to);
+  Editor(const Editor&) = delete;
+  Editor& operator=(const Editor&) = delete;
+  ~Editor();
+
+  /// Shows the frame before, and begins ImGui's next. False once the window is closed.
+  bool next_frame();
+
+ private:
+  void save() const;
+
+  std::filesystem::path save_to_;
+  std::optional<cuglow::tools::HeadlessGl> headless_;
+  GLFWwindow* window_ = nullptr;
+  int frames_ = 0;
+};
+
+/// A GL_RGBA8 texture that lives as long as the GL context. Null `pixels` makes it transparent.
+GLuint make_texture(int width, int height, const void* pixels);
+
+}  // namespace example
