@@ -80,8 +80,8 @@ class LiveScene {
   /// Starts the first build and does not wait for it. All the scene's work goes on `stream`. To `options` it
   /// adds scene_headers(), line information, its own check of each build, and room for its buffers among the
   /// guard's ranges. It throws as LiveProgram does.
-  LiveScene(const StreamRef& stream, Source source, LiveOptions options = {});
-  LiveScene(const StreamRef& stream, const std::filesystem::path& file, LiveOptions options = {});
+  LiveScene(const StreamRef& stream, Source source, const LiveOptions& options = {});
+  LiveScene(const StreamRef& stream, const std::filesystem::path& file, const LiveOptions& options = {});
   /// The moved-from scene throws invalid_argument.
   LiveScene(LiveScene&&) noexcept;
   LiveScene& operator=(LiveScene&&) noexcept;

@@ -7,11 +7,11 @@
 
 namespace cuglow {
 
-LiveScene::LiveScene(const StreamRef& stream, Source source, LiveOptions options)
-    : runner_(std::make_unique<detail::scene::Runner>(stream, std::move(source), std::move(options))) {}
+LiveScene::LiveScene(const StreamRef& stream, Source source, const LiveOptions& options)
+    : runner_(std::make_unique<detail::scene::Runner>(stream, std::move(source), options)) {}
 
-LiveScene::LiveScene(const StreamRef& stream, const std::filesystem::path& file, LiveOptions options)
-    : LiveScene(stream, Source::file(file), std::move(options)) {}
+LiveScene::LiveScene(const StreamRef& stream, const std::filesystem::path& file, const LiveOptions& options)
+    : LiveScene(stream, Source::file(file), options) {}
 
 LiveScene::LiveScene(LiveScene&&) noexcept = default;
 LiveScene& LiveScene::operator=(LiveScene&&) noexcept = default;

@@ -18,8 +18,12 @@ namespace {
 LiveOptions for_scenes(LiveOptions options, const BoundTypes& bound_types) {
   options.compile.headers.merge(scene_headers());
   options.compile.line_info = true;
-  // The other two are the picture and the input.
-  if (options.guard) options.guard->max_ranges += max_buffers + 2;
+  if (options.guard) {
+    // The other two are the picture and the input.
+    constexpr std::uint32_t own = max_buffers + 2;
+    std::uint32_t& ranges = options.guard->max_ranges;
+    ranges = std::min(ranges, std::numeric_limits<std::uint32_t>::max() - own) + own;
+  }
   options.check = [&bound_types, hosts_check = std::move(options.check)](const ptx::Module& module) {
     const Manifest manifest = read_manifest(module);
     if (!manifest.errors.empty()) return manifest.errors;
@@ -60,7 +64,7 @@ void count_frame(int& frames) { frames += frames < std::numeric_limits<int>::max
 
 }  // namespace
 
-Runner::Runner(const StreamRef& stream, Source source, LiveOptions options)
+Runner::Runner(const StreamRef& stream, Source source, const LiveOptions& options)
     : stream_(stream),
       source_name_(source.name()),
       program_(stream.context(), std::move(source), for_scenes(options, bound_types_)),

@@ -20,7 +20,7 @@ namespace cuglow::detail::scene {
 /// queues each frame.
 class Runner {
  public:
-  Runner(const StreamRef& stream, Source source, LiveOptions options);
+  Runner(const StreamRef& stream, Source source, const LiveOptions& options);
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;
   ~Runner();

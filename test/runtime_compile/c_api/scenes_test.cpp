@@ -76,7 +76,8 @@ TEST_CASE_METHOD(CScene, "C draws a scene with its own memory, input and camera,
                 cuglow_scene_draw(scene.get(), &target, &frame, &offsets, 1, &drawn) || !drawn;
   };
   draw();
-  if (on_fake_driver()) CHECK(allocations_in(draw) == 0);
+  // The CPU device allocates for each launch.
+  if (!on_cpu_driver()) CHECK(allocations_in(draw) == 0);
   CHECK(failures == 0);
   Row row{};
   OK(cuglow_download(stream.get(), &row, target.address, sizeof row));

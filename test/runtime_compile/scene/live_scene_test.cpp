@@ -105,7 +105,8 @@ TEST_CASE("a host lists a scene's parts, and sets its parameters before and afte
     static_cast<void>(scene.poll().has_value() || scene.passes().empty() || scene.buffers().empty());
   };
   frame();
-  if (on_fake_driver()) CHECK(allocations_in(frame) == 0);
+  // The CPU device allocates for each launch.
+  if (!on_cpu_driver()) CHECK(allocations_in(frame) == 0);
 
   const LiveScene moved = std::move(engine.scene);
   CHECK(moved.running());
