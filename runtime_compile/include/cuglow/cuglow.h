@@ -343,6 +343,9 @@ typedef struct cuglow_news {
   /* That part of the edit takes effect when the host program is rebuilt. */
   bool host_code_changed;
   cuglow_draft_kind draft_kind;
+  /* For each followed graph that must be captured again, why. */
+  const char* const* graphs_to_capture;
+  size_t graph_to_capture_count;
 } cuglow_news;
 
 /* These mirror the types in <cuglow/ptx/reflection.hpp>. */
@@ -438,12 +441,20 @@ cuglow_status cuglow_program_reset(cuglow_program* program, const cuglow_stream*
 cuglow_status cuglow_program_need_variable(cuglow_program* program, const char* name, cuglow_need need);
 cuglow_status cuglow_program_release_variable(cuglow_program* program, const char* name);
 
-/* Memory that the guard lets kernels reach through pointers that are not their arguments. */
+/* Memory that the guard lets kernels reach through pointers that they load from variables and buffers. */
 cuglow_status cuglow_program_declare_range(cuglow_program* program, const char* name, uint64_t address,
                                            size_t bytes);
 /* The same for an array, so that reports give an index and a length. */
 cuglow_status cuglow_program_declare_array(cuglow_program* program, const char* name, uint64_t address,
                                            size_t bytes, size_t element_bytes);
+/* Declares a table in device memory, and each allocation that the pointers in it lead to. Reports say which
+ * entry led there: `element_bytes` is 8 for plain pointers, the size of a struct, or 0 if it is unknown. Call
+ * it again after changing the table. It waits for the stream, which must not be in a capture. `found`, which
+ * may be null, gets the number of allocations and declared ranges found, or 0 without the guard. */
+cuglow_status cuglow_program_scan_pointers(cuglow_program* program, const cuglow_stream* stream,
+                                           const char* name, uint64_t address, size_t bytes,
+                                           size_t element_bytes, size_t* found);
+/* Withdraws a range, or all that a scan found. */
 cuglow_status cuglow_program_withdraw_range(cuglow_program* program, const char* name);
 
 /* Includes memory in the guard's rollback. Call it in every frame, after polling and before any work that
@@ -476,9 +487,22 @@ typedef struct cuglow_parameter {
   size_t size;
 } cuglow_parameter;
 
+/* A kernel that can reach grid.sync() is refused by default. NOT_COOPERATIVE says that this launch will not.
+ */
+typedef enum cuglow_cooperation {
+  CUGLOW_DEFAULT_COOPERATION,
+  CUGLOW_COOPERATIVE,
+  CUGLOW_NOT_COOPERATIVE
+} cuglow_cooperation;
+
 typedef struct cuglow_launch_shape {
   unsigned grid[3], block[3];
   unsigned shared_bytes;
+  /* These three mirror LaunchMode. */
+  cuglow_cooperation cooperation;
+  /* In blocks. All zeros ask for no clusters, and otherwise a zero counts as 1. */
+  unsigned cluster[3];
+  bool programmatic_dependency;
 } cuglow_launch_shape;
 
 #define CUGLOW_UNKNOWN_EXTENT SIZE_MAX
@@ -491,6 +515,9 @@ bool cuglow_kernel_ready(const cuglow_kernel* kernel);
 /* `which` is a CUfunction_attribute. Asking a kernel that is not ready fails with CUGLOW_NOT_FOUND. */
 cuglow_status cuglow_kernel_attribute(const cuglow_kernel* kernel, int which, int* value);
 cuglow_status cuglow_kernel_set_attribute(const cuglow_kernel* kernel, int which, int value);
+/* The largest grid that a cooperative launch with this block and shared memory may have. */
+cuglow_status cuglow_kernel_cooperative_blocks(const cuglow_kernel* kernel, unsigned block_threads,
+                                               unsigned shared_bytes, int* blocks);
 void cuglow_kernel_destroy(cuglow_kernel* kernel);
 
 /* The smallest grid with a thread for each element, in blocks that suit the number of dimensions. */

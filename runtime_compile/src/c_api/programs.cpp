@@ -102,6 +102,7 @@ News::News(Reload reported)
         {each.name.c_str(), each.reason == VariableFate::Reason::kept, to_string(each.reason)});
   }
   for (const std::string& name : reload.rolled_back_ranges) rolled_back_ranges.push_back(name.c_str());
+  for (const std::string& reason : reload.graphs_to_capture) graphs_to_capture.push_back(reason.c_str());
   for (const LayoutChange& each : reload.layout_changes)
     layout_changes.push_back({each.owner.c_str(), each.path.c_str(), each.what.c_str()});
   view = {.text = text.c_str(),
@@ -124,7 +125,9 @@ News::News(Reload reported)
           .layout_changes = layout_changes.data(),
           .layout_change_count = layout_changes.size(),
           .host_code_changed = reload.host_code_changed,
-          .draft_kind = static_cast<cuglow_draft_kind>(reload.draft)};
+          .draft_kind = static_cast<cuglow_draft_kind>(reload.draft),
+          .graphs_to_capture = graphs_to_capture.data(),
+          .graph_to_capture_count = graphs_to_capture.size()};
 }
 
 Build::Build(const BuildInfo& info) : ptx(ptx::print(info.ptx)), types(info.types) {
@@ -245,6 +248,16 @@ cuglow_status cuglow_program_declare_array(cuglow_program* program, const char* 
 cuglow_status cuglow_program_declare_range(cuglow_program* program, const char* name, uint64_t address,
                                            size_t bytes) {
   return guarded([&] { CUGLOW_GIVEN(program)->object.declare_range(CUGLOW_GIVEN(name), address, bytes); });
+}
+
+cuglow_status cuglow_program_scan_pointers(cuglow_program* program, const cuglow_stream* stream,
+                                           const char* name, uint64_t address, size_t bytes,
+                                           size_t element_bytes, size_t* found) {
+  return guarded([&] {
+    const std::size_t count = CUGLOW_GIVEN(program)->object.scan_pointers(
+        CUGLOW_GIVEN(stream)->view, CUGLOW_GIVEN(name), address, bytes, element_bytes);
+    if (found) *found = count;
+  });
 }
 
 cuglow_status cuglow_program_withdraw_range(cuglow_program* program, const char* name) {

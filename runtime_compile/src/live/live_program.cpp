@@ -57,8 +57,14 @@ const BuildInfo* LiveProgram::build() const noexcept {
 }
 
 std::shared_ptr<const void> LiveProgram::keep_build() const {
-  return program().running() ? program().running()->keepers : nullptr;
+  return program().running() ? program().keep_running_build() : nullptr;
 }
+
+LiveGraph LiveProgram::follow(GraphRef graph, const StreamRef& stream) {
+  return LiveGraph{program().follow(graph, stream)};
+}
+
+void LiveProgram::before_replay(const StreamRef& stream) { program().before_replay(stream); }
 
 void LiveProgram::reload() { program().builder().request(); }
 
@@ -127,6 +133,11 @@ void LiveProgram::declare_range(std::string_view name, CUdeviceptr address, std:
                                 std::size_t element_bytes) {
   if (detail::LaunchRules* const rules = program().rules())
     rules->declare(name, {address, bytes}, element_bytes);
+}
+
+std::size_t LiveProgram::scan_pointers(const StreamRef& stream, std::string_view name, CUdeviceptr address,
+                                       std::size_t bytes, std::size_t element_bytes) {
+  return program().scan_pointers(stream, name, {address, bytes}, element_bytes);
 }
 
 void LiveProgram::withdraw_range(std::string_view name) {

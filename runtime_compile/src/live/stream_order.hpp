@@ -1,13 +1,12 @@
 #pragma once
 
+#include <cuglow/graph.hpp>
 #include <cuglow/stream.hpp>
 
 #include <cstdint>
 #include <vector>
 
 namespace cuglow::detail {
-
-bool is_capturing(const StreamRef& stream);
 
 /// Places a swap between the old build's work and the new one's, on every stream, without the host waiting
 /// and without an event for each launch.
@@ -23,11 +22,19 @@ class StreamOrder {
   /// Call it before queuing work that uses the running build.
   void use(const StreamRef& stream);
   void forget(const StreamRef& stream);
+  /// For a stream on which the host replays a graph without telling: it counts as in use across every swap,
+  /// until it has been released as often as it was held.
+  void hold(const StreamRef& stream);
+  void release(const StreamRef& stream) noexcept;
 
   /// Returns a stream whose work comes after all that has used the running build.
   StreamRef begin_swap();
   /// Work that uses the new build will come after what is on that stream now.
   void end_swap();
+  /// While this holds, begin_swap() would spoil the host's capture.
+  [[nodiscard]] bool is_any_user_captured() const;
+  /// The stream that begin_swap() returns. Its work comes after earlier swaps.
+  [[nodiscard]] StreamRef swap_stream() const noexcept { return swaps_; }
 
  private:
   struct User {
@@ -39,11 +46,14 @@ class StreamOrder {
 
   void wait_for_swap(const StreamRef& stream) const;
   void follow(const User& user);
+  /// A stream whose work so far includes the user's.
+  [[nodiscard]] StreamRef reach(const User& user) const;
 
   Stream swaps_;
   Event scratch_;
   Event swapped_;
   std::vector<User> users_;
+  std::vector<StreamRef> held_;
 };
 
 }  // namespace cuglow::detail

@@ -59,8 +59,15 @@ void add_pools(Hooks& hooks) {
   hooks.push_back(hook<PFN_cuMemAllocFromPoolAsync_v11020>(
       symbol_for<form>("cuMemAllocFromPoolAsync", "cuMemAllocFromPoolAsync_ptsz"), 11020,
       CUGLOW_CALLING(allocate)));
-  hooks.push_back(hook<PFN_cuMemFreeAsync_v11020>(symbol_for<form>("cuMemFreeAsync", "cuMemFreeAsync_ptsz"),
-                                                  11020, CUGLOW_CALLING(release)));
+  hooks.push_back(hook<PFN_cuMemFreeAsync_v11020>(
+      symbol_for<form>("cuMemFreeAsync", "cuMemFreeAsync_ptsz"), 11020,
+      [](auto real, CUdeviceptr address, CUstream stream) {
+        // A graph's own memory is there again at each replay, and that is when its kernels' bounds are looked
+        // up.
+        const bool is_graphs =
+            Process::instance().captures > 0 && is_being_captured(named_stream<form>(stream));
+        return is_graphs ? real(address, stream) : release(real, address, stream);
+      }));
 }
 
 void add_allocations(Hooks& hooks) {
