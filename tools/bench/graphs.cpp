@@ -23,6 +23,18 @@ std::string small_kernels(unsigned amount) {
 
 constexpr LaunchShape one_warp{.block = {32}};
 
+/// A contender for race(), which also counts its frames.
+std::function<double()> until_finished(const Bench& bench, unsigned& frames,
+                                       std::function<void()> queue_frame) {
+  return [&bench, &frames, queue = std::move(queue_frame)] {
+    ++frames;
+    return microseconds_for([&] {
+      queue();
+      bench.stream.synchronize();
+    });
+  };
+}
+
 /// It is captured from kernels that add 1, and then follows an edit that makes them add 2.
 struct FollowedFrame {
   FollowedFrame(const Bench& bench, DeviceSpan<unsigned> totals, std::optional<GuardOptions> guard)
@@ -49,6 +61,35 @@ struct FollowedFrame {
   LiveGraph followed;
 };
 
+/// A scene's pass with a feedback buffer uploads that buffer's new sides between its repetitions.
+void repeated_pass(Bench& bench) {
+  constexpr unsigned repetitions = 32;
+  const Module module = bench.load(R"(__constant__ unsigned side;
+    extern "C" __global__ void add(unsigned* totals) { totals[threadIdx.x] += side; })");
+  const auto add = module.kernel<unsigned*>("add");
+  const DeviceSpan<unsigned> side = module.variable<unsigned>("side");
+  const DeviceBuffer<unsigned> totals{bench.gpu, 32};
+  fill_bytes(bench.stream, totals, 0);
+  const std::array pageable{1U, 2U};
+  PinnedBuffer<unsigned> pinned{bench.gpu, 2};
+  std::ranges::copy(pageable, pinned.begin());
+  const auto queue_pass = [&](std::span<const unsigned> sides) {
+    for (unsigned repetition = 0; repetition < repetitions; ++repetition) {
+      upload(bench.stream, side, sides.subspan(repetition % 2, 1));
+      add.launch(bench.stream, one_warp, totals);
+    }
+  };
+  const Graph graph{bench.stream, [&] { queue_pass({pinned.data(), 2}); }};
+
+  unsigned frames = 0;
+  const auto times = race(300, {until_finished(bench, frames, [&] { queue_pass(pageable); }),
+                                until_finished(bench, frames, [&] { graph.launch(bench.stream); })});
+  verify(to_vector(bench.stream, totals).back() == 3 * repetitions / 2 * frames, "the sum of all passes");
+  bench.add({"32 small launches with an upload before each, until they have finished",
+             "us",
+             {{"one by one", times[0]}, {"as a graph", times[1], times[0]}}});
+}
+
 }  // namespace
 
 void graphs(Bench& bench) {
@@ -66,15 +107,7 @@ void graphs(Bench& bench) {
   FollowedFrame plain{bench, totals, std::nullopt}, guarded{bench, totals, GuardOptions{}};
 
   unsigned frames = 0;
-  const auto timed = [&](auto frame) {
-    return [&, frame] {
-      ++frames;
-      return microseconds_for([&] {
-        frame();
-        bench.stream.synchronize();
-      });
-    };
-  };
+  const auto timed = [&](auto frame) { return until_finished(bench, frames, frame); };
   const auto times =
       race(1000, {timed([&] { raw_launch(raw.executable(), bench.stream.handle()); }),
                   timed([&] { plain.replay(); }), timed([&] { guarded.replay(); }), timed(launch_all)});
@@ -85,6 +118,7 @@ void graphs(Bench& bench) {
               {"poll and LiveGraph::launch, after a reload", times[1], times[0], ratio_at_most(1.02)},
               {"the same under the guard", times[2], times[0]},
               {"100 launches", times[3], times[0]}}});
+  repeated_pass(bench);
 }
 
 }  // namespace cuglow::bench

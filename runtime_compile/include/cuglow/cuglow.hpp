@@ -20,5 +20,6 @@
 #include <cuglow/pitched_buffer.hpp>
 #include <cuglow/presenter.hpp>
 #include <cuglow/reflector.hpp>
+#include <cuglow/scene.hpp>
 #include <cuglow/stream.hpp>
 #include <cuglow/video_converter.hpp>

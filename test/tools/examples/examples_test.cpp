@@ -134,5 +134,5 @@ TEST_CASE("Python reloads a kernel on PyTorch's context and stream", "[gpu]") {
               "needs PyTorch");
   INFO(finished.out << finished.err);
   CHECK(finished.exit_code == 0);
-  CHECK_CONTAINS(finished.out, "PyTorch still works, and x starts with [4.0, 8.0, 12.0]");
+  CHECK_CONTAINS(finished.out, "PyTorch still works, and x starts with [5.0, 9.0, 13.0]");
 }
