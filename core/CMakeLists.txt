@@ -13,19 +13,26 @@ cuglow_add_library(core
   src/module.cpp
   src/shared_library.cpp
   src/stream.cpp
+  src/external/device_uuid.cpp
+  src/external/external_driver.cpp
+  src/external/external_image.cpp
+  src/external/external_memory.cpp
+  src/external/external_semaphore.cpp
+  src/external/file_descriptor.cpp
+  src/external/vulkan_images.cpp
   src/gl/buffer.cpp
   src/gl/framebuffer_image.cpp
   src/gl/host_copy.cpp
   src/gl/image.cpp
   src/gl/image_format.cpp
   src/gl/image_storage.cpp
-  src/gl/image_views.cpp
   src/gl/mapping.cpp
   src/gl/registration.cpp
   src/gl/share_group.cpp
   src/gl/sharing.cpp
   src/gl/state.cpp
   src/pictures/array.cpp
+  src/pictures/image_views.cpp
   src/pictures/rows.cpp
   src/pictures/transfer.cpp)
 target_include_directories(cuglow_core PRIVATE src)

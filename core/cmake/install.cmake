@@ -4,8 +4,9 @@ include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/cuglow)
 
 set_target_properties(cuglow_cuglow PROPERTIES EXPORT_NAME cuglow)
-install(TARGETS cuglow_core cuglow_ptx cuglow_runtime_compile cuglow_cuglow
+install(TARGETS cuglow_core cuglow_runtime_compile cuglow_cuglow
         EXPORT cuglow-cxx INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS cuglow_ptx EXPORT cuglow-ptx INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS cuglow_c EXPORT cuglow-c INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY core/include/ ptx/include/ runtime_compile/include/ TYPE INCLUDE)
 foreach(program cuglow cuglow-ptx)
@@ -22,7 +23,7 @@ endif()
 install(FILES LICENSE TYPE DOC)
 install(DIRECTORY docs/ TYPE DOC)
 
-foreach(part cuglow-cxx cuglow-c)
+foreach(part cuglow-cxx cuglow-c cuglow-ptx)
   install(EXPORT ${part} FILE ${part}_targets.cmake NAMESPACE cuglow:: DESTINATION ${package_dir})
 endforeach()
 write_basic_package_version_file(cuglow-config-version.cmake COMPATIBILITY AnyNewerVersion)

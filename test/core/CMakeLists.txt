@@ -2,6 +2,7 @@ cuglow_add_test_suite(core ON_GPU
   SOURCES
     context_test.cpp
     driver_test.cpp
+    external_test.cpp
     framebuffer_test.cpp
     gl_buffer_test.cpp
     gl_format_test.cpp

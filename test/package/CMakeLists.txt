@@ -6,6 +6,6 @@ foreach(way installed subdirectory fetched)
 endforeach()
 
 # Never built. It gives editors and the lint the flags for these files.
-add_library(consumer_sources OBJECT EXCLUDE_FROM_ALL consumer/core_only.cpp consumer/whole.cpp)
+add_library(consumer_sources OBJECT EXCLUDE_FROM_ALL consumer/core_only.cpp consumer/ptx_only.cpp consumer/whole.cpp)
 target_link_libraries(consumer_sources PRIVATE cuglow::cuglow)
 set_target_properties(consumer_sources PROPERTIES UNITY_BUILD OFF)

@@ -39,6 +39,8 @@ if(WAY STREQUAL "installed")
   build_and_run(cxx whole)
   configure(c -DCMAKE_PREFIX_PATH=${prefix} -DWAY=c_only -DCUGLOW_CUDA_INCLUDE_DIR=)
   build_and_run(c from_c)
+  configure(ptx -DCMAKE_PREFIX_PATH=${prefix} -DWAY=ptx_only -DCUGLOW_CUDA_INCLUDE_DIR=)
+  build_and_run(ptx ptx_only)
 
   if(EXISTS ${BUILD}/bin/libcuglow-cpu.so)
     # Neither program is anywhere near the CPU's driver.

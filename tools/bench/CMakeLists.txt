@@ -19,9 +19,11 @@ add_executable(cuglow-bench
   smoothness.cpp
   texture.cpp
   video.cpp
+  vulkan.cpp
   workloads.cpp)
 target_link_libraries(cuglow-bench PRIVATE
   cuglow::cuglow cuglow_headless_gl cuglow_allocation_count cuglow_stage CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(cuglow-bench PRIVATE $<TARGET_NAME_IF_EXISTS:cuglow_vulkan_device>)
 add_dependencies(cuglow-bench cuglow)
 cuglow_embed(cuglow-bench kernels HEADER kernels.hpp BASE ../../test/support/data/kernels
   FILES blur.cu heavy_headers.cu matrix_product.cu neighbours.cu raymarcher.cu reduction.cu tiny.cu)

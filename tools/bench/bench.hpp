@@ -63,6 +63,7 @@ std::vector<double> race(int rounds, const std::vector<std::function<double()>>&
 // The groups of rows.
 void frames(Bench& bench);
 void images(Bench& bench);
+void vulkan_frames(Bench& bench);
 void conversions(Bench& bench);
 void launches(Bench& bench);
 void reload_tiny(Bench& bench);

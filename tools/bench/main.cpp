@@ -26,6 +26,7 @@ int run(int argc, char** argv) {
   const std::vector<Group> groups{
       {"frames", frames},
       {"images", images},
+      {"vulkan", vulkan_frames},
       {"conversions", conversions},
       {"launches", launches},
       {"reload-tiny", reload_tiny},

@@ -2,6 +2,9 @@
 
 #include <cuda.h>
 
+#include <array>
+#include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,9 +17,14 @@ class Device {
   /// Throws no_device if there is no such GPU.
   static Device at(int ordinal);
   static std::vector<Device> all();
+  /// The GPU that Vulkan calls by this VkPhysicalDeviceIDProperties::deviceUUID. Throws no_device if CUDA
+  /// does not see it, and unsupported_device on the CPU device.
+  static Device with_uuid(std::span<const std::uint8_t, 16> uuid);
 
   [[nodiscard]] CUdevice handle() const noexcept { return handle_; }
   [[nodiscard]] std::string name() const;
+  /// Vulkan's deviceUUID for the same GPU. Throws unsupported_device on the CPU device.
+  [[nodiscard]] std::array<std::uint8_t, 16> uuid() const;
   [[nodiscard]] int attribute(CUdevice_attribute which) const;
   /// 90 for sm_90.
   [[nodiscard]] int compute_capability() const;

@@ -8,9 +8,10 @@
 #include <algorithm>
 
 #include "gl/host_copy.hpp"
-#include "gl/image_views.hpp"
+#include "gl/image_format.hpp"
 #include "gl/registration.hpp"
 #include "gl/state.hpp"
+#include "pictures/image_views.hpp"
 #include "pictures/transfer.hpp"
 
 namespace cuglow {
@@ -73,12 +74,13 @@ class ImageRegistration final : public detail::Registration {
   CUsurfObject surface(const StreamRef& stream, int level) {
     require_part("level", level, storage_.levels);
     fill_cube(stream);
-    return views_.surface(stream, level_array(level), level);
+    return views_.surface({context(), "Mapping::surface", &stream}, level_array(level), level);
   }
 
   CUtexObject texture(const StreamRef& stream, const Sampling& sampling) {
     fill_cube(stream);
-    return views_.texture(stream, all_levels(), storage_.levels, *format_, sampling);
+    return views_.texture({context(), "Mapping::texture", &stream}, all_levels(), storage_.levels,
+                          {format_->channel, format_->integer}, sampling);
   }
 
  private:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cuglow/external_image.hpp>
 #include <cuglow/framebuffer_image.hpp>
 #include <cuglow/mapping.hpp>
 #include <cuglow/module.hpp>
@@ -40,6 +41,10 @@ class Presenter {
                const PresentOptions& options = {}) const;
   /// The same for an image that is mapped already, which saves a hand-over.
   void present(const Mapping& mapping, const GlImage& image, const Pixels& pixels,
+               const PresentOptions& options = {}) const;
+  /// The same for a Vulkan image, which may also be BGRA, and needs no GL. It only queues a launch, so put it
+  /// between the semaphore's wait and its signal. Throws wrong_context for a stream of another context.
+  void present(const StreamRef& stream, const ExternalImage& image, const Pixels& pixels,
                const PresentOptions& options = {}) const;
 
  private:

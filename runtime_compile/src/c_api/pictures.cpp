@@ -2,6 +2,7 @@
 #include <cuglow/video_converter.hpp>
 
 #include "boundary.hpp"
+#include "images.hpp"
 #include "sized_structs.hpp"
 
 using namespace cuglow;
@@ -64,6 +65,16 @@ cuglow_status cuglow_present_sized(cuglow_presenter* presenter, const cuglow_str
     const Pixels source = to_cpp(*CUGLOW_GIVEN(pixels));
     const PresentOptions how = options ? to_cpp(read_sized(options, options_size)) : PresentOptions{};
     image ? object.present(on, image_in(image), source, how) : object.present(on, source, how);
+  });
+}
+
+cuglow_status cuglow_present_external_sized(const cuglow_presenter* presenter, const cuglow_stream* stream,
+                                            const cuglow_external_image* image, const cuglow_pixels* pixels,
+                                            const cuglow_present_options* options, size_t options_size) {
+  return guarded([&] {
+    CUGLOW_GIVEN(presenter)->object.present(CUGLOW_GIVEN(stream)->view, CUGLOW_GIVEN(image)->object,
+                                            to_cpp(*CUGLOW_GIVEN(pixels)),
+                                            to_cpp(read_sized(options, options_size)));
   });
 }
 

@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "boundary.hpp"
+#include "images.hpp"
 #include "sized_structs.hpp"
 
 using namespace cuglow;
@@ -70,6 +71,15 @@ cuglow_status copy_image(const cuglow_mapping* mapping, const cuglow_resource* r
 }  // namespace
 
 GlImage& c_api::image_in(cuglow_resource* resource) { return as<GlImage>(resource); }
+
+Sampling c_api::read_sampling(const cuglow_sampling* sampling, std::size_t size) {
+  const cuglow_sampling given = read_sized(sampling, size);
+  return {.filter = given.linear ? Sampling::Filter::linear : Sampling::Filter::nearest,
+          .wrap = same_value(given.wrap, Sampling::Wrap::mirror, "wrap"),
+          .normalized_coordinates = given.normalized_coordinates,
+          .raw_integers = given.raw_integers,
+          .decode_srgb = given.decode_srgb};
+}
 
 cuglow_status cuglow_buffer_register(const cuglow_context* context, unsigned name, cuglow_access access,
                                      cuglow_transfer transfer, cuglow_resource** buffer) {
@@ -188,13 +198,8 @@ cuglow_status cuglow_mapped_texture_sized(const cuglow_mapping* mapping, const c
                                           const cuglow_sampling* sampling, size_t sampling_size,
                                           uint64_t* texture) {
   return guarded([&] {
-    const cuglow_sampling given = read_sized(sampling, sampling_size);
-    *CUGLOW_GIVEN(texture) = opened(mapping).texture(
-        as<GlImage>(image), {.filter = given.linear ? Sampling::Filter::linear : Sampling::Filter::nearest,
-                             .wrap = same_value(given.wrap, Sampling::Wrap::mirror, "wrap"),
-                             .normalized_coordinates = given.normalized_coordinates,
-                             .raw_integers = given.raw_integers,
-                             .decode_srgb = given.decode_srgb});
+    *CUGLOW_GIVEN(texture) =
+        opened(mapping).texture(as<GlImage>(image), read_sampling(sampling, sampling_size));
   });
 }
 

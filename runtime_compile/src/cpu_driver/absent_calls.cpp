@@ -25,6 +25,19 @@ void provide_absent_calls() {
   CUGLOW_PROVIDE(cuGraphicsSubResourceGetMappedArray, 3000, no_sharing);
   CUGLOW_PROVIDE(cuGraphicsUnregisterResource, 3000, no_sharing);
 
+  const auto no_vulkan = [](auto...) {
+    refuse(CUDA_ERROR_NOT_SUPPORTED, "the CPU device shares no memory or semaphores with Vulkan");
+  };
+  CUGLOW_PROVIDE(cuDeviceGetUuid, 11040, no_vulkan);
+  CUGLOW_PROVIDE(cuImportExternalMemory, 10000, no_vulkan);
+  CUGLOW_PROVIDE(cuExternalMemoryGetMappedBuffer, 10000, no_vulkan);
+  CUGLOW_PROVIDE(cuExternalMemoryGetMappedMipmappedArray, 10000, no_vulkan);
+  CUGLOW_PROVIDE(cuDestroyExternalMemory, 10000, no_vulkan);
+  CUGLOW_PROVIDE(cuImportExternalSemaphore, 10000, no_vulkan);
+  CUGLOW_PROVIDE(cuWaitExternalSemaphoresAsync, 10000, no_vulkan);
+  CUGLOW_PROVIDE(cuSignalExternalSemaphoresAsync, 10000, no_vulkan);
+  CUGLOW_PROVIDE(cuDestroyExternalSemaphore, 10000, no_vulkan);
+
   const auto no_assembler = [](auto...) {
     refuse(CUDA_ERROR_NOT_SUPPORTED, "the CPU device runs PTX as it is, and has no assembler");
   };

@@ -33,7 +33,7 @@ struct PresentJob {
   int width, height;
   Storage storage;
   float gain;
-  bool flip, encode_srgb;
+  bool flip, encode_srgb, blue_first;
 };
 
 }  // namespace cuglow::pictures

@@ -39,6 +39,7 @@ __device__ void store(const PresentJob& job, float4 c, int x, int y) {
   c = {c.x * job.gain, c.y * job.gain, c.z * job.gain, c.w};
   if (job.encode_srgb) c = {to_srgb(c.x), to_srgb(c.y), to_srgb(c.z), c.w};
   if (job.storage == Storage::bytes) {
+    if (job.blue_first) c = {c.z, c.y, c.x, c.w};
     surf2Dwrite(to_rgba8({__saturatef(c.x), __saturatef(c.y), __saturatef(c.z), __saturatef(c.w)}),
                 job.surface, 4 * x, y);
   } else if (job.storage == Storage::halves) {

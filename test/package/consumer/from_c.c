@@ -1,3 +1,5 @@
+#include <cuglow/c/compiler.h>
+#include <cuglow/c/external.h>
 #include <cuglow/cuglow.h>
 #include <stdio.h>
 

@@ -1,7 +1,9 @@
 #include <cuglow/cuglow.hpp>
+#include <cuglow/external_image.hpp>
+#include <cuglow/external_semaphore.hpp>
 
-#if defined(GL_TEXTURE_2D) || defined(FMT_VERSION)
-#error "the public headers must bring neither GL nor fmt along"
+#if defined(GL_TEXTURE_2D) || defined(VK_VERSION_1_0) || defined(FMT_VERSION)
+#error "the public headers must not bring GL, Vulkan or fmt along"
 #endif
 
 int main() {

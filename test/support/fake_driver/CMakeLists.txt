@@ -3,6 +3,7 @@ add_library(fake-cuda MODULE
   captures.cpp
   contexts.cpp
   control.cpp
+  external.cpp
   graphics.cpp
   launches.cpp
   memory.cpp

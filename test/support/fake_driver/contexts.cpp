@@ -61,7 +61,22 @@ int device_attribute(CUdevice_attribute which) {
   }
 }
 
+/// The bytes are 0xA0 for device 0 and 0xA1 for device 1. FAKE_CUDA_UUID, as 32 hex digits, gives device 0
+/// another, so that it can stand for a real Vulkan device.
+CUuuid uuid_of(CUdevice device) {
+  primary(device);
+  const char* const setting = device == 0 ? std::getenv("FAKE_CUDA_UUID") : nullptr;
+  CUuuid uuid{};
+  for (std::size_t index = 0; index < sizeof uuid.bytes; ++index) {
+    uuid.bytes[index] = static_cast<char>(
+        setting ? std::stoi(std::string{setting}.substr(2 * index, 2), nullptr, 16) : 0xA0 + device);
+  }
+  return uuid;
+}
+
 void provide_devices() {
+  PROVIDE_WITHOUT_CONTEXT(cuDeviceGetUuid, 11040,
+                          [](CUuuid* uuid, CUdevice device) { *uuid = uuid_of(device); });
   PROVIDE_WITHOUT_CONTEXT(cuInit, 2000, [](unsigned) {});
   PROVIDE_WITHOUT_CONTEXT(cuDriverGetVersion, 2020, [](int* version) {
     const char* const setting = std::getenv("FAKE_CUDA_VERSION");

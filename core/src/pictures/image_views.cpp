@@ -1,4 +1,4 @@
-#include "gl/image_views.hpp"
+#include "pictures/image_views.hpp"
 
 #include <cuglow/error.hpp>
 
@@ -17,9 +17,9 @@ CUaddress_mode address_mode(Sampling::Wrap wrap) {
   return CU_TR_ADDRESS_MODE_CLAMP;
 }
 
-CUDA_TEXTURE_DESC describe(const Sampling& sampling, const ImageFormat& format, int levels) {
-  const auto refuse = [](const char* cause, const char* remedy) {
-    throw Error{ErrorCode::invalid_argument, "Mapping::texture", cause, remedy};
+CUDA_TEXTURE_DESC describe(const Sampling& sampling, SampledFormat format, int levels, const char* call) {
+  const auto refuse = [&](const char* cause, const char* remedy) {
+    throw Error{ErrorCode::invalid_argument, call, cause, remedy};
   };
   const bool floats = format.channel == CU_AD_FORMAT_FLOAT || format.channel == CU_AD_FORMAT_HALF;
   const bool as_integers = format.integer || (sampling.raw_integers && !floats);
@@ -45,30 +45,30 @@ CUDA_TEXTURE_DESC describe(const Sampling& sampling, const ImageFormat& format, 
 
 }  // namespace
 
-CUsurfObject ImageViews::surface(const StreamRef& stream, CUarray level_array, int level) {
+CUsurfObject ImageViews::surface(const ViewUser& user, CUarray level_array, int level) {
   const auto index = static_cast<std::size_t>(level);
   if (index >= surfaces_.size()) surfaces_.resize(index + 1);
   Surface& kept = surfaces_[index];
   if (kept.array == level_array) return kept.object.get();
 
   // Destroying an object does not wait for the kernels that use it.
-  if (kept.array) stream.synchronize();
+  if (kept.array && user.stream) user.stream->synchronize();
   CUDA_RESOURCE_DESC resource{};
   resource.resType = CU_RESOURCE_TYPE_ARRAY;
   resource.res.array.hArray = level_array;
   CUsurfObject object = 0;
   driver().cuSurfObjectCreate(&object, &resource);
-  kept = {level_array, {stream.context(), object}};
+  kept = {level_array, {user.context, object}};
   return object;
 }
 
-CUtexObject ImageViews::texture(const StreamRef& stream, CUmipmappedArray array, int levels,
-                                const ImageFormat& format, const Sampling& sampling) {
+CUtexObject ImageViews::texture(const ViewUser& user, CUmipmappedArray array, int levels,
+                                SampledFormat format, const Sampling& sampling) {
   auto kept = std::ranges::find(textures_, sampling, &Texture::sampling);
   if (kept == textures_.end()) kept = textures_.insert(kept, {.sampling = sampling});
   if (kept->array == array) return kept->object.get();
 
-  if (kept->array) stream.synchronize();
+  if (kept->array && user.stream) user.stream->synchronize();
   CUDA_RESOURCE_DESC resource{};
   // A mipmapped array takes only normalized coordinates.
   if (sampling.normalized_coordinates) {
@@ -79,10 +79,10 @@ CUtexObject ImageViews::texture(const StreamRef& stream, CUmipmappedArray array,
     driver().cuMipmappedArrayGetLevel(&resource.res.array.hArray, array, 0);
   }
   const CUDA_TEXTURE_DESC description =
-      describe(sampling, format, sampling.normalized_coordinates ? levels : 1);
+      describe(sampling, format, sampling.normalized_coordinates ? levels : 1, user.call);
   CUtexObject object = 0;
   driver().cuTexObjectCreate(&object, &resource, &description, nullptr);
-  *kept = {sampling, array, {stream.context(), object}};
+  *kept = {sampling, array, {user.context, object}};
   return object;
 }
 

@@ -1,0 +1,268 @@
+/* Compiling, assembling and reflection in cuglow's C API. None of it needs a GPU or a driver. It follows the
+ * rules at the top of <cuglow/cuglow.h>, and any thread may call it, several at once.
+ *
+ * A source that does not compile is no failure of the call: it gives a result with diagnostics. Each result
+ * owns all that it points at, and lives until its own destroy function is called, whatever else has gone.
+ * Results may gain fields at their end, so never copy one or make your own. */
+#ifndef CUGLOW_C_COMPILER_H
+#define CUGLOW_C_COMPILER_H
+
+#include <cuglow/cuglow.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- The toolkit and its workers ---- */
+
+typedef struct cuglow_toolkit {
+  /* Of NVRTC. */
+  int major, minor;
+  const char* library;
+  /* Ascending; 90 is sm_90. */
+  const int* archs;
+  size_t arch_count;
+  bool supports_drafts, supports_precompiled_headers;
+} cuglow_toolkit;
+
+/* Loads NVRTC if need be. The result lives as long as the process. */
+cuglow_status cuglow_find_toolkit(const cuglow_toolkit** toolkit);
+
+/* A field of zero stays as it is. */
+typedef struct cuglow_worker_options {
+  /* For one run of NVRTC or nvJitLink. */
+  double time_limit_ms;
+  size_t memory_limit_bytes;
+  unsigned cores;
+  /* The first starts no process, so that the limits cannot be enforced, and the second undoes that. */
+  bool in_process, in_workers;
+} cuglow_worker_options;
+
+/* Holds for all builds in this process that start afterwards, those of live programs too. */
+cuglow_status cuglow_set_worker_options_sized(const cuglow_worker_options* options, size_t options_size);
+
+/* Ends, from another thread, each call whose options name it. It stays cancelled. */
+typedef struct cuglow_cancellation cuglow_cancellation;
+
+cuglow_status cuglow_cancellation_create(cuglow_cancellation** cancellation);
+void cuglow_cancel(cuglow_cancellation* cancellation);
+void cuglow_cancellation_destroy(cuglow_cancellation* cancellation);
+
+/* ---- CUDA C++ to PTX ---- */
+
+typedef struct cuglow_compiler cuglow_compiler;
+
+/* These mean what they do in cuglow_compile_options. */
+typedef struct cuglow_file_flags {
+  const char* const* include_dirs;
+  const char* const* defines;
+  const char* const* nvrtc_options;
+  const char* standard;
+} cuglow_file_flags;
+
+/* Another .cu or .ptx file of the same program, as with nvcc -rdc=true. */
+typedef struct cuglow_linked_file {
+  /* With null `text`, `name` is a file. */
+  const char *name, *text;
+  /* With null, it is compiled with the program's. */
+  const cuglow_file_flags* flags;
+} cuglow_linked_file;
+
+typedef struct cuglow_compile_options {
+  /* Each list is null, or ends with a null. */
+  const char* const* include_dirs;
+  /* Names and their values, in turn. */
+  const char* const* defines;
+  /* The names of virtual headers and their texts, in turn. */
+  const char* const* headers;
+  const char* const* nvrtc_options;
+  /* Kernels and variables whose symbols are wanted. A template, such as "blur<float>", is instantiated. */
+  const char* const* name_expressions;
+  /* Such as "sm_90a" and "c++20". A null arch means the compiler's. */
+  const char *arch, *standard;
+  const cuglow_linked_file* link;
+  size_t link_count;
+  const cuglow_cancellation* cancellation;
+  /* A draft builds several times sooner and may run many times slower. It has the same types. */
+  bool line_info, no_cache, draft;
+} cuglow_compile_options;
+
+typedef struct cuglow_report {
+  /* A call that was cancelled has not succeeded. A reflection never says that it came from the cache. */
+  bool succeeded, cancelled, from_cache;
+  const cuglow_diagnostic* diagnostics;
+  size_t diagnostic_count;
+  /* The diagnostics with their source lines, for a terminal or a log. */
+  const char* text;
+} cuglow_report;
+
+/* A path that a build depended on, and so one to watch. It may have been looked for in vain. */
+typedef struct cuglow_input {
+  const char* path;
+  bool found;
+} cuglow_input;
+
+typedef struct cuglow_lowered_name {
+  const char *expression, *symbol;
+} cuglow_lowered_name;
+
+typedef struct cuglow_compilation {
+  cuglow_report report;
+  /* Empty unless it succeeded. */
+  const char* ptx;
+  const cuglow_lowered_name* names;
+  size_t name_count;
+  /* These are there after a failure too. */
+  const cuglow_input* inputs;
+  size_t input_count;
+  double total_ms;
+} cuglow_compilation;
+
+/* It compiles for the device of `context` or, if that is null, for sm_75 and so for every later GPU. Keep one
+ * for each program that is compiled again and again, since it holds that program's precompiled headers. */
+cuglow_status cuglow_compiler_create(const cuglow_context* context, cuglow_compiler** compiler);
+void cuglow_compiler_destroy(cuglow_compiler* compiler);
+
+/* With null `text`, `name` is a file. A name that ends in .ptx passes through. `options` may be null. */
+cuglow_status cuglow_compile_sized(cuglow_compiler* compiler, const char* name, const char* text,
+                                   const cuglow_compile_options* options, size_t options_size,
+                                   const cuglow_compilation** compilation);
+void cuglow_compilation_destroy(const cuglow_compilation* compilation);
+
+/* ---- PTX to machine code ---- */
+
+typedef struct cuglow_assemble_options {
+  /* The device's own, such as "sm_90". Null means the PTX's .target. */
+  const char* arch;
+  /* Of the PTX, in diagnostics. */
+  const char* name;
+  const cuglow_cancellation* cancellation;
+  /* For each thread. */
+  int max_registers;
+  bool line_info, no_cache, draft;
+} cuglow_assemble_options;
+
+/* What the assembler reports of a kernel, or of a function that was not inlined. */
+typedef struct cuglow_function_resources {
+  const char* symbol;
+  bool kernel;
+  size_t stack_frame_bytes, spill_store_bytes, spill_load_bytes;
+  /* These are known for kernels only, and include what they call. */
+  int registers;
+  size_t shared_bytes, constant_bytes, local_bytes;
+} cuglow_function_resources;
+
+typedef struct cuglow_assembly {
+  cuglow_report report;
+  /* For cuModuleLoadData. Empty unless it succeeded. */
+  const void* cubin;
+  size_t cubin_bytes;
+  const cuglow_function_resources* functions;
+  size_t function_count;
+  double total_ms;
+} cuglow_assembly;
+
+/* `options` may be null. */
+cuglow_status cuglow_assemble_sized(const char* ptx, const cuglow_assemble_options* options,
+                                    size_t options_size, const cuglow_assembly** assembly);
+void cuglow_assembly_destroy(const cuglow_assembly* assembly);
+
+/* ---- Reflection: what any PTX says of its kernels and variables ---- */
+
+typedef struct cuglow_kernel_symbol {
+  /* `name` is as in cuglow_signature, and cuglow_program_kernel takes it. */
+  const char *symbol, *name;
+  /* These too are for cuglow_program_kernel. PTX shows a pointer as an integer of 8 bytes. */
+  const cuglow_parameter* parameters;
+  size_t parameter_count;
+  /* In a block, by its launch bounds; 0 if it has none. */
+  uint64_t max_threads;
+} cuglow_kernel_symbol;
+
+/* A __device__ or __constant__ variable. */
+typedef struct cuglow_variable_symbol {
+  const char *symbol, *name;
+  size_t size, alignment;
+  bool constant;
+} cuglow_variable_symbol;
+
+typedef struct cuglow_symbols {
+  /* Such as "sm_90a". */
+  const char* target;
+  /* In the order of the text. */
+  const cuglow_kernel_symbol* kernels;
+  size_t kernel_count;
+  const cuglow_variable_symbol* variables;
+  size_t variable_count;
+} cuglow_symbols;
+
+/* It compiles nothing. Text that is not PTX fails with CUGLOW_INVALID_ARGUMENT, and the line at fault. */
+cuglow_status cuglow_read_symbols(const char* ptx, const cuglow_symbols** symbols);
+void cuglow_symbols_destroy(const cuglow_symbols* symbols);
+
+/* ---- Reflection: the C++ types and names of parameters and variables ---- */
+
+typedef struct cuglow_reflection {
+  cuglow_report report;
+  /* In the order of their names. */
+  const cuglow_signature* kernels;
+  size_t kernel_count;
+  const cuglow_member* variables;
+  size_t variable_count;
+  const cuglow_input* inputs;
+  size_t input_count;
+} cuglow_reflection;
+
+/* Takes the arguments of the real compile, and compiles a debug build. For a live program,
+ * cuglow_program_build has the same with no further compile. */
+cuglow_status cuglow_reflect_sized(cuglow_compiler* compiler, const char* name, const char* text,
+                                   const cuglow_compile_options* options, size_t options_size,
+                                   const cuglow_reflection** reflection);
+void cuglow_reflection_destroy(const cuglow_reflection* reflection);
+
+/* ---- The resources and files of a live program's running build ---- */
+
+typedef struct cuglow_build_details {
+  /* The CPU device assembles nothing, so it has none of these. */
+  const cuglow_function_resources* functions;
+  size_t function_count;
+  const cuglow_input* inputs;
+  size_t input_count;
+} cuglow_build_details;
+
+/* `*details` is null if no build is running. One thread at a time may use the program, as always. */
+cuglow_status cuglow_program_details(const cuglow_program* program, const cuglow_build_details** details);
+void cuglow_build_details_destroy(const cuglow_build_details* details);
+
+/* ---- The _sized functions, with the sizes filled in ---- */
+
+#ifndef CUGLOW_NO_INLINE_FUNCTIONS
+
+static inline cuglow_status cuglow_set_worker_options(const cuglow_worker_options* options) {
+  return cuglow_set_worker_options_sized(options, sizeof *options);
+}
+
+static inline cuglow_status cuglow_compile(cuglow_compiler* compiler, const char* name, const char* text,
+                                           const cuglow_compile_options* options,
+                                           const cuglow_compilation** compilation) {
+  return cuglow_compile_sized(compiler, name, text, options, sizeof *options, compilation);
+}
+
+static inline cuglow_status cuglow_assemble(const char* ptx, const cuglow_assemble_options* options,
+                                            const cuglow_assembly** assembly) {
+  return cuglow_assemble_sized(ptx, options, sizeof *options, assembly);
+}
+
+static inline cuglow_status cuglow_reflect(cuglow_compiler* compiler, const char* name, const char* text,
+                                           const cuglow_compile_options* options,
+                                           const cuglow_reflection** reflection) {
+  return cuglow_reflect_sized(compiler, name, text, options, sizeof *options, reflection);
+}
+
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
