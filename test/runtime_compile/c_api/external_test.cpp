@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "../../../runtime_compile/src/pictures/jobs.hpp"
 #include "calling.hpp"
 #include "support/exported_file.hpp"
 
@@ -114,9 +115,11 @@ TEST_CASE_METHOD(CHost, "C copies, samples and presents into Vulkan images") {
   CHECK(cuglow_external_texture(flat.get(), &repeating, &texture) == CUGLOW_INVALID_ARGUMENT);
 
   OK(cuglow_present_external(presenter.get(), stream.get(), flat.get(), &pixels, nullptr));
-  // The presenter's argument starts with the address, the pitch and the surface.
-  std::array<std::uint64_t, 3> passed{};
-  std::memcpy(passed.data(), fake_driver().launches().back().arguments.at(0).data(), sizeof passed);
-  CHECK(passed == std::array<std::uint64_t, 3>{row.address(), 8, surface});
+  pictures::PresentJob job{};
+  std::memcpy(&job, fake_driver().launches().back().arguments.at(0).data(), sizeof job);
+  CHECK(job.source.address == row.address());
+  CHECK(job.surface == surface);
+  CHECK(job.blue_first);
+  CHECK_FALSE(job.flip);
   OK(cuglow_stream_synchronize(stream.get()));
 }

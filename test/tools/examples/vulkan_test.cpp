@@ -66,8 +66,8 @@ struct VulkanHost : Host {
     const vulkan::Turn there{is_binary ? make_semaphore(*device, type) : timeline, 1};
     const vulkan::Turn back{is_binary ? make_semaphore(*device, type) : timeline, 2};
     const auto finish = [&] {
-      device->submit(device->record(after), {back}, {{timeline, 3}});
-      device->wait({timeline, 3});
+      device->submit(device->record(after), {back});
+      device->finish();
       stream.synchronize();
     };
     if (is_binary) {
@@ -89,6 +89,7 @@ struct VulkanHost : Host {
       device->submit(device->record(before), {}, {there});
       device->wait(there);
       work();
+      stream.synchronize();
       device->signal(back);
       finish();
     }
@@ -348,6 +349,7 @@ TEST_CASE_METHOD(VulkanHost, "a kernel samples one level of a Vulkan image, and 
 }
 
 TEST_CASE_METHOD(VulkanHost, "pixels and video are presented into Vulkan images the right way up", "[gpu]") {
+  NEEDS_GPU();
   NEEDS_VULKAN();
   const Presenter presenter{gpu};
   const PitchedBuffer<Rgba8> pixels{gpu, 1, 2};
@@ -371,8 +373,6 @@ TEST_CASE_METHOD(VulkanHost, "pixels and video are presented into Vulkan images 
   const VideoConverter converter{gpu};
   converter.convert(stream, pixels, {.width = 1, .height = 2, .luma = planes, .chroma = planes + 2});
   const auto video = presented(VK_FORMAT_R8G8B8A8_UNORM, Origin::top_left);
-  stream.synchronize();
-  NEEDS_GPU();
   CHECK(rgba == std::vector{0xFF0000FFU, 0x0000FF00U});
   CHECK(bgra == std::vector{0x0000FF00U, 0xFFFF0000U});
   CHECK(halves == std::vector{0x3C00U, 0x3C000000U, 0x3C000000U, 0U});

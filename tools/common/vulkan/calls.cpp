@@ -38,7 +38,7 @@ void check(VkResult result, const char* call) {
       throw Error{ErrorCode::unsupported_device, call, "this Vulkan lacks an extension or a feature",
                   "Use NVIDIA's driver"};
     case VK_TIMEOUT:
-      throw Error{ErrorCode::driver_failure, call, "the semaphore was not signalled in time",
+      throw Error{ErrorCode::driver_failure, call, "the queue did not get that far in time",
                   "Check that each wait has its signal"};
     default:
       throw Error{ErrorCode::driver_failure, call, "Vulkan failed with VkResult " + std::to_string(result),

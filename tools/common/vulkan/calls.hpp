@@ -22,6 +22,7 @@
   X(vkCreateBuffer)                                 \
   X(vkCreateCommandPool)                            \
   X(vkCreateDevice)                                 \
+  X(vkCreateFence)                                  \
   X(vkCreateImage)                                  \
   X(vkCreateInstance)                               \
   X(vkCreateSemaphore)                              \
@@ -29,6 +30,7 @@
   X(vkDestroyBuffer)                                \
   X(vkDestroyCommandPool)                           \
   X(vkDestroyDevice)                                \
+  X(vkDestroyFence)                                 \
   X(vkDestroyImage)                                 \
   X(vkDestroyInstance)                              \
   X(vkDestroySemaphore)                             \
@@ -54,7 +56,9 @@
   X(vkMapMemory)                                    \
   X(vkQueuePresentKHR)                              \
   X(vkQueueSubmit)                                  \
+  X(vkResetFences)                                  \
   X(vkSignalSemaphore)                              \
+  X(vkWaitForFences)                                \
   X(vkWaitSemaphores)
 
 #define CUGLOW_DECLARE_VULKAN_CALL(name) inline PFN_##name name = nullptr;

@@ -8,6 +8,8 @@
 namespace cuglow::tools::vulkan {
 namespace {
 
+constexpr std::uint64_t patience_in_nanoseconds = 30'000'000'000;
+
 VkBool32 count_complaint(VkDebugUtilsMessageSeverityFlagBitsEXT /*severity*/,
                          VkDebugUtilsMessageTypeFlagsEXT /*type*/,
                          const VkDebugUtilsMessengerCallbackDataEXT* complaint, void* count) {
@@ -139,6 +141,9 @@ void Device::create_device(bool presents) {
                                      .queueFamilyIndex = family};
   VULKAN_CHECK(vkCreateCommandPool, handle, &pool, nullptr, &pool_);
   at_end([this] { vkDestroyCommandPool(handle, pool_, nullptr); });
+  const VkFenceCreateInfo fence{.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
+  VULKAN_CHECK(vkCreateFence, handle, &fence, nullptr, &finished_);
+  at_end([this] { vkDestroyFence(handle, finished_, nullptr); });
 }
 
 VkCommandBuffer Device::record(const std::function<void(VkCommandBuffer)>& commands,
@@ -185,12 +190,17 @@ void Device::submit(VkCommandBuffer commands, const std::vector<Turn>& waits,
 }
 
 void Device::wait(Turn turn) const {
-  constexpr std::uint64_t nanoseconds = 30'000'000'000;
   const VkSemaphoreWaitInfo info{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
                                  .semaphoreCount = 1,
                                  .pSemaphores = &turn.semaphore,
                                  .pValues = &turn.value};
-  VULKAN_CHECK(vkWaitSemaphores, handle, &info, nanoseconds);
+  VULKAN_CHECK(vkWaitSemaphores, handle, &info, patience_in_nanoseconds);
+}
+
+void Device::finish() const {
+  VULKAN_CHECK(vkQueueSubmit, queue, 0, nullptr, finished_);
+  VULKAN_CHECK(vkWaitForFences, handle, 1, &finished_, VK_TRUE, patience_in_nanoseconds);
+  VULKAN_CHECK(vkResetFences, handle, 1, &finished_);
 }
 
 void Device::signal(Turn turn) const {

@@ -48,6 +48,9 @@ class Device {
   /// The host waits for, or signals, a timeline. The wait gives up after half a minute, and throws.
   void wait(Turn turn) const;
   void signal(Turn turn) const;
+  /// Waits, as long at most, for all that has been submitted. It uses a fence, which the validation layers
+  /// can follow even where CUDA signals a timeline behind their back.
+  void finish() const;
 
   /// These run in reverse order, once the device is idle.
   void at_end(std::function<void()> destroy) { cleanup_.steps.push_back(std::move(destroy)); }
@@ -75,6 +78,7 @@ class Device {
   void create_device(bool presents);
 
   VkCommandPool pool_ = VK_NULL_HANDLE;
+  VkFence finished_ = VK_NULL_HANDLE;
   Cleanup cleanup_;
 };
 

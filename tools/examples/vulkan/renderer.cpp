@@ -44,7 +44,7 @@ void Renderer::stretch_canvas(VkCommandBuffer commands, VkImage target, VkExtent
 
 void Renderer::draw() {
   // There is one command buffer, so the frame before must have finished with it.
-  device_.wait({timeline, turn_});
+  device_.finish();
   const vulkan::Turn painted{timeline, turn_ + 1}, drawn{timeline, turn_ + 2};
   if (screen_) {
     const Screen::Frame frame = screen_->acquire();
@@ -71,7 +71,7 @@ void Renderer::draw() {
 }
 
 std::span<const std::uint32_t> Renderer::read_back() const {
-  device_.wait({timeline, turn_});
+  device_.finish();
   return pixels_.words;
 }
 
