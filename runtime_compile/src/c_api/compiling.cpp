@@ -5,6 +5,8 @@
 #include <cuglow/ptx/demangle.hpp>
 #include <cuglow/reflector.hpp>
 
+#include <algorithm>
+
 #include "build_arguments.hpp"
 #include "program.hpp"
 #include "sized_structs.hpp"
@@ -133,6 +135,13 @@ ptx::Module parse_for_symbols(const char* text) try {
               "Pass the PTX of a compilation that succeeded"};
 }
 
+/// A header of libcu++ alone leaves dozens of constants in the PTX, and each string literal is a variable
+/// too.
+bool belongs_to_toolkit(std::string_view name) {
+  constexpr std::string_view prefixes[] = {"$", "__unnamed_", "__cudart_", "cuda::", "cub::", "thrust::"};
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
+}
+
 std::vector<cuglow_parameter> parameters_in_ptx(const ptx::Function& kernel) {
   std::vector<cuglow_parameter> parameters;
   for (const ptx::Variable& each : kernel.parameters) {
@@ -242,7 +251,9 @@ cuglow_status cuglow_read_symbols(const char* ptx, const cuglow_symbols** symbol
     result.target = result.text(module.target);
     std::vector<cuglow_kernel_symbol> kernels;
     for (const ptx::Function* each : module.kernels()) {
-      kernels.push_back({result.text(each->name), result.text(ptx::source_name(each->name)),
+      const char* const declaration = result.text(ptx::source_name(each->name));
+      // The name runs to the end of the declaration, and so lacks only the return type.
+      kernels.push_back({result.text(each->name), ptx::without_signature(declaration).data(), declaration,
                          result.keep(parameters_in_ptx(*each)).data(), each->parameters.size(),
                          each->bounds.thread_limit().value_or(0)});
     }
@@ -251,10 +262,10 @@ cuglow_status cuglow_read_symbols(const char* ptx, const cuglow_symbols** symbol
     std::vector<cuglow_variable_symbol> variables;
     for (const ptx::Variable& each : module.variables) {
       const bool is_constant = each.space == ptx::Space::constant;
-      // The compiler starts the names of its own data, such as string literals, with a dollar sign.
-      if ((!is_constant && each.space != ptx::Space::global) || each.name.starts_with('$')) continue;
-      variables.push_back({result.text(each.name), result.text(ptx::source_name(each.name)), each.size,
-                           each.alignment, is_constant});
+      const std::string name = ptx::source_name(each.name);
+      if ((!is_constant && each.space != ptx::Space::global) || belongs_to_toolkit(name)) continue;
+      variables.push_back(
+          {result.text(each.name), result.text(name), each.size, each.alignment, is_constant});
     }
     result.set_list(result.variables, result.variable_count, std::move(variables));
   });
@@ -276,7 +287,9 @@ cuglow_status cuglow_reflect_sized(cuglow_compiler* compiler, const char* name, 
     const auto types = std::make_shared<const TypeViews>(found.types);
     result.keep_alive(types);
     result.set_list(result.kernels, result.kernel_count, types->kernels);
-    result.set_list(result.variables, result.variable_count, types->variables);
+    std::vector<cuglow_member> variables = types->variables;
+    std::erase_if(variables, [](const cuglow_member& each) { return belongs_to_toolkit(each.name); });
+    result.set_list(result.variables, result.variable_count, std::move(variables));
     result.set_inputs(found.inputs);
   });
 }

@@ -71,7 +71,7 @@ TEST_CASE_METHOD(CCompiler, "C compiles and assembles with no driver, and reads 
   REQUIRE(symbols->kernel_count == 1);
   const cuglow_kernel_symbol& kernel = symbols->kernels[0];
   CHECK(kernel.symbol == symbol);
-  CHECK_CONTAINS(kernel.name, "fx::blow<double>(double*, Wind, float)");
+  CHECK(std::string{kernel.name} == "fx::blow<double>(double*, Wind, float)");
   CHECK(kernel.max_threads == 128);
   std::vector<std::pair<int, std::size_t>> parameters;
   for (const cuglow_parameter& each : std::span{kernel.parameters, kernel.parameter_count})
@@ -211,7 +211,8 @@ TEST_CASE_METHOD(CHost, "the symbols of a live program are enough to get its ker
   const Folder folder;
   const std::string file = folder.write("fill.cu",
                                         "__global__ void fill(float* out, float value) { *out = value; }\n"
-                                        "__global__ void fill(int* out) { *out = 1; }");
+                                        "template <int n> __global__ void fill(int* out) { *out = n; }\n"
+                                        "template __global__ void fill<3>(int*);");
   const auto program =
       make(cuglow_program_destroy, cuglow_program_create, context.get(), file.c_str(), nullptr, nullptr);
   CHECK(make(cuglow_build_details_destroy, cuglow_program_details, program.get()) == nullptr);
@@ -230,8 +231,8 @@ TEST_CASE_METHOD(CHost, "the symbols of a live program are enough to get its ker
     const auto kernel = make(cuglow_kernel_destroy, cuglow_program_kernel, program.get(), each.name,
                              each.parameters, each.parameter_count, CUGLOW_REQUIRED);
     CHECK(cuglow_kernel_ready(kernel.get()));
-    CHECK(named(build->kernels, build->kernel_count, &cuglow_signature::name, each.name).parameter_count ==
-          each.parameter_count);
+    CHECK(named(build->kernels, build->kernel_count, &cuglow_signature::name, each.declaration)
+              .parameter_count == each.parameter_count);
   }
 
   const auto compiler = make(cuglow_compiler_destroy, cuglow_compiler_create, context.get());

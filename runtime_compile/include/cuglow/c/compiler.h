@@ -170,8 +170,10 @@ void cuglow_assembly_destroy(const cuglow_assembly* assembly);
 /* ---- Reflection: what any PTX says of its kernels and variables ---- */
 
 typedef struct cuglow_kernel_symbol {
-  /* `name` is as in cuglow_signature, and cuglow_program_kernel takes it. */
+  /* Such as "_Z4blurIfEvPT_" and "blur<float>(float*)". cuglow_program_kernel takes either. */
   const char *symbol, *name;
+  /* Such as "void blur<float>(float*)": the name of its cuglow_signature. */
+  const char* declaration;
   /* These too are for cuglow_program_kernel. PTX shows a pointer as an integer of 8 bytes. */
   const cuglow_parameter* parameters;
   size_t parameter_count;
@@ -179,7 +181,8 @@ typedef struct cuglow_kernel_symbol {
   uint64_t max_threads;
 } cuglow_kernel_symbol;
 
-/* A __device__ or __constant__ variable. */
+/* A __device__ or __constant__ variable. The compiler's own, and those of libcu++, CUB and Thrust, are left
+ * out. */
 typedef struct cuglow_variable_symbol {
   const char *symbol, *name;
   size_t size, alignment;
@@ -204,7 +207,7 @@ void cuglow_symbols_destroy(const cuglow_symbols* symbols);
 
 typedef struct cuglow_reflection {
   cuglow_report report;
-  /* In the order of their names. */
+  /* In the order of their names, and without the toolkit's variables. */
   const cuglow_signature* kernels;
   size_t kernel_count;
   const cuglow_member* variables;
