@@ -125,8 +125,9 @@ TEST_CASE_METHOD(CCompiler, "in C, what is wrong with a source or with PTX is a 
   const Folder folder;
   const std::string header =
       folder.write("tint.cuh", "\xEF\xBB\xBF// One\r\n__device__ int tint = oops;\r\n");
-  const std::string source = folder.write("main.cu", "#include \"tint.cuh\"\r\n__global__ void f() {}\r\n");
-  const auto compiled = compile(source.c_str(), nullptr);
+  const std::string main_file =
+      folder.write("main.cu", "#include \"tint.cuh\"\r\n__global__ void f() {}\r\n");
+  const auto compiled = compile(main_file.c_str(), nullptr);
   CHECK_FALSE(compiled->report.succeeded);
   CHECK(std::string{compiled->ptx}.empty());
   const auto error = named(compiled->report.diagnostics, compiled->report.diagnostic_count,

@@ -139,13 +139,12 @@ struct VulkanHost : Host {
   }
 };
 
-/// Says where the first word differs from its index plus `added`, or nothing if none does.
-std::string first_wrong_word(std::span<const std::uint32_t> words, std::uint32_t added) {
-  for (std::size_t index = 0; index < words.size(); ++index) {
-    if (words[index] != index + added)
-      return fmt::format("word {} of {} is {}, not {}", index, words.size(), words[index], index + added);
-  }
-  return "";
+/// Each word must be its index plus `added`. A failure shows the first that is not.
+void check_counting(const char* whose, std::span<const std::uint32_t> words, std::uint32_t added) {
+  std::size_t index = 0;
+  while (index + 1 < words.size() && words[index] == index + added) ++index;
+  INFO(whose << " word " << index << " of " << words.size());
+  CHECK(words[index] == index + added);
 }
 
 /// Copies each slice of each level to `seen`, and then replaces it from `written`. Returns the count of
@@ -260,7 +259,7 @@ TEST_CASE_METHOD(VulkanHost, "a guarded live kernel changes a Vulkan buffer, wit
             vkCmdCopyBuffer(commands, shared.handle, on_host.handle, 1, &all);
             vulkan::show_to_host(commands);
           });
-      CHECK(first_wrong_word(on_host.words, on_real_driver() ? 7 : 0) == "");
+      check_counting("Vulkan's", on_host.words, on_real_driver() ? 7 : 0);
       CHECK_FALSE(program.poll());
     }
   }
@@ -319,8 +318,8 @@ TEST_CASE_METHOD(VulkanHost, "CUDA and Vulkan agree on every level and layer of 
       std::size_t count = 0;
       pass_image(shared, on_host, [&] { count = exchange_slices(stream, *image, seen, written); });
       if (!on_real_driver()) continue;
-      CHECK(first_wrong_word(to_vector(stream, seen.subspan(0, count)), 0) == "");
-      CHECK(first_wrong_word(on_host.words.first(count), 1'000'000) == "");
+      check_counting("CUDA's", to_vector(stream, seen.subspan(0, count)), 0);
+      check_counting("Vulkan's", on_host.words.first(count), 1'000'000);
     }
   }
   NEEDS_GPU();
