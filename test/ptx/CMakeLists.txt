@@ -25,4 +25,9 @@ cuglow_add_fuzzer(ptx LIBRARY cuglow_ptx SOURCES exercise.cpp fuzz.cpp)
 
 if(TARGET cuglow_ptx_execute)
   add_subdirectory(execute)
+  if(CUGLOW_BUILD_FUZZERS)
+    # The sanitized build is not optimised, which would leave the fuzzers and the CPU device too slow.
+    target_compile_options(cuglow_ptx PRIVATE -O1)
+    target_compile_options(cuglow_ptx_execute PRIVATE -O1)
+  endif()
 endif()

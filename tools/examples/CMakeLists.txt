@@ -11,7 +11,9 @@ foreach(name texture_to_cuda present_pixels grab_framebuffer video_steps live_me
 endforeach()
 add_custom_target(cuglow_examples DEPENDS ${programs})
 add_subdirectory(scene_host)
-add_subdirectory(vulkan)
+if(TARGET cuglow_vulkan_device)
+  add_subdirectory(vulkan)
+endif()
 
 # The examples find their kernels beside them. It is a link, so that saving the source reloads it.
 set(bin $<TARGET_FILE_DIR:example-live-mesh>)

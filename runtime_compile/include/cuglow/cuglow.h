@@ -250,6 +250,22 @@ typedef enum cuglow_changed_layout {
   CUGLOW_LAYOUT_IGNORE
 } cuglow_changed_layout;
 
+/* These mean what they do in cuglow_program_options. */
+typedef struct cuglow_file_flags {
+  const char* const* include_dirs;
+  const char* const* defines;
+  const char* const* nvrtc_options;
+  const char* standard;
+} cuglow_file_flags;
+
+/* Another .cu or .ptx file of the same program, as with nvcc -rdc=true. */
+typedef struct cuglow_linked_file {
+  /* With null `text`, `name` is a file. */
+  const char *name, *text;
+  /* With null, it is compiled with the program's. */
+  const cuglow_file_flags* flags;
+} cuglow_linked_file;
+
 typedef struct cuglow_program_options {
   /* Each list is null, or ends with a null. */
   const char* const* include_dirs;
@@ -276,6 +292,9 @@ typedef struct cuglow_program_options {
   const char* const* link;
   /* The GPU time that a draft's launches may take between two polls. Zero means 16.7. */
   double frame_budget_ms;
+  /* Linked after those in `link`. These may come from memory, and have flags of their own. */
+  const cuglow_linked_file* linked_files;
+  size_t linked_file_count;
 } cuglow_program_options;
 
 typedef enum cuglow_severity { CUGLOW_NOTE, CUGLOW_WARNING, CUGLOW_ERROR } cuglow_severity;

@@ -8,6 +8,8 @@
 #include <cuglow/context.hpp>
 #include <cuglow/cpu_device.hpp>
 #include <cuglow/error.hpp>
+#include <cuglow/external_image.hpp>
+#include <cuglow/external_semaphore.hpp>
 #include <cuglow/framebuffer_image.hpp>
 #include <cuglow/gl_buffer.hpp>
 #include <cuglow/gl_image.hpp>

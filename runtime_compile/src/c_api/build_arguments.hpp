@@ -42,6 +42,12 @@ Flags read_flags(const auto& given) {
   return flags;
 }
 
+inline LinkedFile read_linked_file(const cuglow_linked_file& given) {
+  LinkedFile file{read_source(given.name, given.text)};
+  if (given.flags) file.flags = read_flags<FileFlags>(*given.flags);
+  return file;
+}
+
 /// Reads the fields that cuglow_compile_options and cuglow_program_options share. Linked files are not among
 /// them.
 CompileOptions read_compile_options(const auto& given) {

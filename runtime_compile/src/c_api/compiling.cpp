@@ -25,19 +25,6 @@ struct cuglow_compiler {
   Reflector reflector{};
 };
 
-template <>
-inline constexpr std::size_t c_api::first_size<cuglow_worker_options> = offsetof(cuglow_worker_options,
-                                                                                 in_workers) +
-                                                                        sizeof(bool);
-template <>
-inline constexpr std::size_t c_api::first_size<cuglow_compile_options> = offsetof(cuglow_compile_options,
-                                                                                  draft) +
-                                                                         sizeof(bool);
-template <>
-inline constexpr std::size_t c_api::first_size<cuglow_assemble_options> = offsetof(cuglow_assemble_options,
-                                                                                   draft) +
-                                                                          sizeof(bool);
-
 namespace {
 
 /// A result as C sees it, followed by all that it points at. Nothing in it moves once it has been kept.
@@ -120,10 +107,8 @@ CompileOptions options_for(const cuglow_compiler* compiler, const cuglow_compile
   CompileOptions options = read_compile_options(given);
   if (options.arch.empty()) options.arch = compiler->arch;
   options.name_expressions = read_list(given.name_expressions);
-  for (const cuglow_linked_file& each : list(given.link, given.link_count, "link")) {
-    options.link.push_back({read_source(each.name, each.text)});
-    if (each.flags) options.link.back().flags = read_flags<FileFlags>(*each.flags);
-  }
+  for (const cuglow_linked_file& each : list(given.link, given.link_count, "link"))
+    options.link.push_back(read_linked_file(each));
   return options;
 }
 
@@ -308,27 +293,3 @@ cuglow_status cuglow_program_details(const cuglow_program* program, const cuglow
 }
 
 void cuglow_build_details_destroy(const cuglow_build_details* details) { destroy_result(details); }
-
-// As in unsized_functions.cpp, these serve programs that look the plain names up at run time.
-extern "C" {
-
-cuglow_status cuglow_set_worker_options(const cuglow_worker_options* options) {
-  return cuglow_set_worker_options_sized(options, first_size<cuglow_worker_options>);
-}
-
-cuglow_status cuglow_compile(cuglow_compiler* compiler, const char* name, const char* text,
-                             const cuglow_compile_options* options, const cuglow_compilation** compilation) {
-  return cuglow_compile_sized(compiler, name, text, options, first_size<cuglow_compile_options>, compilation);
-}
-
-cuglow_status cuglow_assemble(const char* ptx, const cuglow_assemble_options* options,
-                              const cuglow_assembly** assembly) {
-  return cuglow_assemble_sized(ptx, options, first_size<cuglow_assemble_options>, assembly);
-}
-
-cuglow_status cuglow_reflect(cuglow_compiler* compiler, const char* name, const char* text,
-                             const cuglow_compile_options* options, const cuglow_reflection** reflection) {
-  return cuglow_reflect_sized(compiler, name, text, options, first_size<cuglow_compile_options>, reflection);
-}
-
-}  // extern "C"

@@ -22,10 +22,6 @@ struct cuglow_semaphore {
   std::variant<BinarySemaphore, TimelineSemaphore> object;
 };
 
-template <>
-inline constexpr std::size_t c_api::first_size<cuglow_external_image_info> =
-    offsetof(cuglow_external_image_info, volume) + sizeof(bool);
-
 namespace {
 
 ExternalImageInfo image_info_from(const cuglow_external_image_info& given) {
@@ -168,27 +164,3 @@ cuglow_status cuglow_semaphore_signal(const cuglow_semaphore* semaphore, const c
 }
 
 void cuglow_semaphore_destroy(cuglow_semaphore* semaphore) { delete semaphore; }
-
-// As in unsized_functions.cpp, these serve programs that look the plain names up at run time.
-extern "C" {
-
-cuglow_status cuglow_external_image_create(const cuglow_external_memory* memory,
-                                           const cuglow_external_image_info* info, size_t offset,
-                                           cuglow_external_image** image) {
-  return cuglow_external_image_create_sized(memory, info, first_size<cuglow_external_image_info>, offset,
-                                            image);
-}
-
-cuglow_status cuglow_external_texture(const cuglow_external_image* image, const cuglow_sampling* sampling,
-                                      uint64_t* texture) {
-  return cuglow_external_texture_sized(image, sampling, first_size<cuglow_sampling>, texture);
-}
-
-cuglow_status cuglow_present_external(const cuglow_presenter* presenter, const cuglow_stream* stream,
-                                      const cuglow_external_image* image, const cuglow_pixels* pixels,
-                                      const cuglow_present_options* options) {
-  return cuglow_present_external_sized(presenter, stream, image, pixels, options,
-                                       first_size<cuglow_present_options>);
-}
-
-}  // extern "C"

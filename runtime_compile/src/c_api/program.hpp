@@ -7,6 +7,8 @@
 
 namespace cuglow::c_api {
 
+LiveOptions live_options(const cuglow_program_options& given);
+
 /// A Reload, and C's view of it.
 struct News {
   explicit News(Reload reported);

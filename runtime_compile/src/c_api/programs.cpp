@@ -1,5 +1,6 @@
 #include <cuglow/ptx/print.hpp>
 
+#include "build_arguments.hpp"
 #include "program.hpp"
 #include "sized_structs.hpp"
 
@@ -19,41 +20,26 @@ CUGLOW_SAME_VALUE(CUGLOW_SUPERSEDED, Reload::Recovery::superseded);
 CUGLOW_SAME_VALUE(CUGLOW_NO_RECOVERY, Reload::Recovery::none);
 CUGLOW_SAME_VALUE(CUGLOW_LAYOUT_IGNORE, ChangedLayout::ignore);
 
-std::vector<cuglow_diagnostic> views_of(const std::vector<Diagnostic>& diagnostics) {
-  std::vector<cuglow_diagnostic> views;
-  views.reserve(diagnostics.size());
-  for (const Diagnostic& each : diagnostics) {
-    views.push_back({static_cast<cuglow_severity>(each.severity), each.line, each.column, each.file.c_str(),
-                     each.message.c_str(), each.source_line.c_str()});
-  }
-  return views;
+std::optional<std::string> text_or_none(const char* text) {
+  return text ? std::optional<std::string>{text} : std::nullopt;
 }
 
-std::map<std::string, std::string> pairs_in(const char* const* list, const char* argument) {
-  std::map<std::string, std::string> pairs;
-  for (; list && *list; list += 2) {
-    if (!list[1]) refuse(argument, "ends with a name that has no value");
-    pairs[list[0]] = list[1];
-  }
-  return pairs;
+cuglow_status hand_over(cuglow_program* program, const cuglow_news** news,
+                        std::optional<Reload> (LiveProgram::*ask)()) {
+  return guarded([&] {
+    CUGLOW_GIVEN(news);
+    std::optional<Reload> reload = (CUGLOW_GIVEN(program)->object.*ask)();
+    *news = reload ? &program->news.emplace(std::move(*reload)).view : nullptr;
+  });
 }
 
-CompileOptions compile_options(const cuglow_program_options& given) {
-  CompileOptions options{.defines = pairs_in(given.defines, "defines"),
-                         .headers = pairs_in(given.headers, "headers"),
-                         .line_info = given.line_info,
-                         .use_cache = !given.no_cache};
-  if (given.arch) options.arch = given.arch;
-  if (given.standard) options.standard = given.standard;
-  for (const auto* each = given.include_dirs; each && *each; ++each) options.include_dirs.emplace_back(*each);
-  for (const auto* each = given.nvrtc_options; each && *each; ++each)
-    options.extra_options.emplace_back(*each);
-  for (const auto* each = given.link; each && *each; ++each) options.link.push_back({Source::file(*each)});
-  return options;
-}
+}  // namespace
 
-LiveOptions live_options(const cuglow_program_options& given) {
-  LiveOptions options{.compile = compile_options(given), .drafts = !given.no_drafts};
+LiveOptions c_api::live_options(const cuglow_program_options& given) {
+  LiveOptions options{.compile = read_compile_options(given), .drafts = !given.no_drafts};
+  for (const std::string& path : read_list(given.link)) options.compile.link.push_back({Source::file(path)});
+  for (const cuglow_linked_file& each : list(given.linked_files, given.linked_file_count, "linked_files"))
+    options.compile.link.push_back(read_linked_file(each));
   WatchOptions watch{.use_events = !given.no_change_events};
   if (given.watch_interval_ms > 0) watch.interval = std::chrono::milliseconds{given.watch_interval_ms};
   options.watch = given.no_watching ? std::nullopt : std::optional{watch};
@@ -76,27 +62,10 @@ LiveOptions live_options(const cuglow_program_options& given) {
   return options;
 }
 
-Source source_of(const char* name, const char* text) {
-  return text ? Source::memory(CUGLOW_GIVEN(name), text) : Source::file(CUGLOW_GIVEN(name));
-}
-
-std::optional<std::string> text_or_none(const char* text) {
-  return text ? std::optional<std::string>{text} : std::nullopt;
-}
-
-cuglow_status hand_over(cuglow_program* program, const cuglow_news** news,
-                        std::optional<Reload> (LiveProgram::*ask)()) {
-  return guarded([&] {
-    CUGLOW_GIVEN(news);
-    std::optional<Reload> reload = (CUGLOW_GIVEN(program)->object.*ask)();
-    *news = reload ? &program->news.emplace(std::move(*reload)).view : nullptr;
-  });
-}
-
-}  // namespace
-
 News::News(Reload reported)
-    : reload(std::move(reported)), text(to_string(reload)), diagnostics(views_of(reload.diagnostics)) {
+    : reload(std::move(reported)),
+      text(to_string(reload)),
+      diagnostics(diagnostic_views(reload.diagnostics)) {
   for (const VariableFate& each : reload.variables) {
     variables.push_back(
         {each.name.c_str(), each.reason == VariableFate::Reason::kept, to_string(each.reason)});
@@ -137,7 +106,7 @@ Build::Build(const BuildInfo& info) : ptx(ptx::print(info.ptx)), types(info.type
                      .line = each.line,
                      .message = each.kernel + ": " + each.what});
   }
-  unchecked = views_of(notes);
+  unchecked = diagnostic_views(notes);
   view = {ptx.c_str(),
           info.optimization == Optimization::draft,
           unchecked.data(),
@@ -152,7 +121,7 @@ cuglow_status cuglow_program_create_sized(const cuglow_context* context, const c
                                           const cuglow_program_options* options, size_t options_size,
                                           cuglow_program** program) {
   return create(program, [&] {
-    return new cuglow_program{{CUGLOW_GIVEN(context)->view, source_of(name, text),
+    return new cuglow_program{{CUGLOW_GIVEN(context)->view, read_source(name, text),
                                live_options(read_sized(options, options_size))}};
   });
 }
@@ -183,7 +152,7 @@ cuglow_status cuglow_program_reload(cuglow_program* program) {
 }
 
 cuglow_status cuglow_program_set_source(cuglow_program* program, const char* name, const char* text) {
-  return guarded([&] { CUGLOW_GIVEN(program)->object.set_source(source_of(name, text)); });
+  return guarded([&] { CUGLOW_GIVEN(program)->object.set_source(read_source(name, text)); });
 }
 
 cuglow_status cuglow_program_set_define(cuglow_program* program, const char* name, const char* value) {

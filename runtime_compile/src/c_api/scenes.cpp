@@ -5,6 +5,7 @@
 
 #include <bit>
 
+#include "build_arguments.hpp"
 #include "program.hpp"
 #include "sized_structs.hpp"
 
@@ -18,22 +19,6 @@ struct cuglow_scene {
   /// Kept across frames, so that a frame allocates nothing.
   std::vector<SceneBinding> bindings{};
 };
-
-namespace cuglow::c_api {
-
-#define CUGLOW_FIRST_SIZE(Struct, last_field)       \
-  template <>                                       \
-  inline constexpr std::size_t first_size<Struct> = \
-      (offsetof(Struct, last_field) + sizeof(decltype(Struct::last_field)))
-CUGLOW_FIRST_SIZE(cuglow_scene_frame, camera);
-CUGLOW_FIRST_SIZE(cuglow_scene_binding, normalized_coordinates);
-CUGLOW_FIRST_SIZE(cuglow_scene_info, has_changed);
-CUGLOW_FIRST_SIZE(cuglow_scene_parameter, high);
-CUGLOW_FIRST_SIZE(cuglow_scene_buffer, bytes);
-CUGLOW_FIRST_SIZE(cuglow_scene_pass, milliseconds);
-#undef CUGLOW_FIRST_SIZE
-
-}  // namespace cuglow::c_api
 
 namespace {
 
@@ -113,7 +98,8 @@ cuglow_status cuglow_scene_create_sized(const cuglow_stream* stream, const char*
                                         cuglow_scene** scene) {
   return create(scene, [&] {
     const StreamRef& on = CUGLOW_GIVEN(stream)->view;
-    return new cuglow_scene{on, {on, source_of(name, text), live_options(read_sized(options, options_size))}};
+    return new cuglow_scene{on,
+                            {on, read_source(name, text), live_options(read_sized(options, options_size))}};
   });
 }
 
@@ -140,7 +126,7 @@ cuglow_status cuglow_scene_reload(cuglow_scene* scene) {
 }
 
 cuglow_status cuglow_scene_set_source(cuglow_scene* scene, const char* name, const char* text) {
-  return guarded([&] { CUGLOW_GIVEN(scene)->object.program().set_source(source_of(name, text)); });
+  return guarded([&] { CUGLOW_GIVEN(scene)->object.program().set_source(read_source(name, text)); });
 }
 
 cuglow_status cuglow_scene_set_define(cuglow_scene* scene, const char* name, const char* value) {

@@ -334,6 +334,24 @@ TEST_CASE_METHOD(Scene, "C sees a kernel's types, and can refuse a changed layou
   CHECK(std::string{news.layout_changes->path} == "node->x");
 }
 
+TEST_CASE_METHOD(Scene, "a live program from C links a file from memory, with flags of its own") {
+  const char* const defines[] = {"GAIN", "12345", nullptr};
+  const cuglow_file_flags flags{nullptr, defines, nullptr, nullptr};
+  const cuglow_linked_file other{"gain.cu", "__device__ int gain() { return GAIN; }", &flags};
+  cuglow_program_options options{};
+  options.linked_files = &other;
+  options.linked_file_count = 1;
+  const auto program =
+      start("main.cu",
+            "__device__ int gain();\n#ifndef GAIN\n__global__ void f(int* out) { *out = gain(); }\n#endif",
+            options);
+  REQUIRE(await(program).outcome == CUGLOW_SWAPPED);
+  const cuglow_build* build = nullptr;
+  OK(cuglow_program_build(program.get(), &build));
+  CHECK_CONTAINS(build->ptx, "12345");
+  CHECK_CONTAINS(build->ptx, ".entry _Z1fPi");
+}
+
 TEST_CASE_METHOD(Scene, "an option from a later version is refused, unless it is left at zero") {
   struct {
     cuglow_program_options known;

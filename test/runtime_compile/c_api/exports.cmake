@@ -10,8 +10,12 @@ endforeach()
 string(REGEX MATCHALL "cuglow_[a-z_]+\\(" declared "${text}")
 list(TRANSFORM declared REPLACE "\\(" "")
 list(REMOVE_DUPLICATES declared)
-# The other inline functions were once in the library, and stay there for programs that were linked to them.
-list(REMOVE_ITEM declared cuglow_try_launch)
+string(REGEX MATCHALL "static inline [a-z_]+ cuglow_[a-z_]+" inline "${text}")
+list(TRANSFORM inline REPLACE ".* " "")
+# Version 0.1 had these in the library, and they stay there for programs that were linked to them.
+list(REMOVE_ITEM inline cuglow_convert_video cuglow_cover cuglow_launch cuglow_mapped_texture cuglow_present
+     cuglow_program_create cuglow_resource_describe)
+list(REMOVE_ITEM declared ${inline})
 list(SORT exported)
 list(SORT declared)
 if(NOT exported STREQUAL declared)

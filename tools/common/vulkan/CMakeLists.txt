@@ -1,3 +1,10 @@
+find_path(CUGLOW_VULKAN_INCLUDE_DIR vulkan/vulkan.h HINTS ENV VULKAN_SDK PATH_SUFFIXES include
+          DOC "The folder that holds vulkan/vulkan.h")
+if(NOT CUGLOW_VULKAN_INCLUDE_DIR)
+  message(STATUS "cuglow: Vulkan's headers were not found, so there will be no Vulkan example")
+  return()
+endif()
+
 add_library(cuglow_vulkan_device STATIC calls.cpp commands.cpp device.cpp resources.cpp)
 target_include_directories(cuglow_vulkan_device PUBLIC ../..)
 target_include_directories(cuglow_vulkan_device SYSTEM PUBLIC ${CUGLOW_VULKAN_INCLUDE_DIR})

@@ -52,22 +52,6 @@ void cuglow_cancellation_destroy(cuglow_cancellation* cancellation);
 
 typedef struct cuglow_compiler cuglow_compiler;
 
-/* These mean what they do in cuglow_compile_options. */
-typedef struct cuglow_file_flags {
-  const char* const* include_dirs;
-  const char* const* defines;
-  const char* const* nvrtc_options;
-  const char* standard;
-} cuglow_file_flags;
-
-/* Another .cu or .ptx file of the same program, as with nvcc -rdc=true. */
-typedef struct cuglow_linked_file {
-  /* With null `text`, `name` is a file. */
-  const char *name, *text;
-  /* With null, it is compiled with the program's. */
-  const cuglow_file_flags* flags;
-} cuglow_linked_file;
-
 typedef struct cuglow_compile_options {
   /* Each list is null, or ends with a null. */
   const char* const* include_dirs;
