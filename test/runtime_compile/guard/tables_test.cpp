@@ -1,4 +1,5 @@
 // Tables of pointers in device memory, and the guard's own table of ranges.
+#include <cuglow/graph.hpp>
 #include <cuglow/ptx/detail/guard_launch.hpp>
 
 #include <cstring>
@@ -31,32 +32,6 @@ struct PooledRows {
 
   DeviceBuffer<int> pool;
   DeviceBuffer<int*> table;
-};
-
-/// A graph of whatever `launch` queues on the stream.
-class CapturedLaunches {
- public:
-  CapturedLaunches(const StreamRef& stream, const std::function<void()>& launch)
-      : scope_(stream.context()), stream_(stream.handle()) {
-    CUGLOW_DRIVER_CALL(cuStreamBeginCapture, 10010)(stream_, CU_STREAM_CAPTURE_MODE_GLOBAL);
-    launch();
-    CUGLOW_DRIVER_CALL(cuStreamEndCapture, 10000)(stream_, &graph_);
-    CUGLOW_DRIVER_CALL(cuGraphInstantiateWithFlags, 11040)(&executable_, graph_, 0);
-  }
-  CapturedLaunches(const CapturedLaunches&) = delete;
-  CapturedLaunches& operator=(const CapturedLaunches&) = delete;
-  ~CapturedLaunches() {
-    if (!on_fake_driver()) CUGLOW_DRIVER_CALL(cuGraphExecDestroy, 10000).attempt(executable_);
-    CUGLOW_DRIVER_CALL(cuGraphDestroy, 10000).attempt(graph_);
-  }
-
-  void replay() const { CUGLOW_DRIVER_CALL(cuGraphLaunch, 10000)(executable_, stream_); }
-
- private:
-  ContextScope scope_;
-  CUstream stream_;
-  CUgraph graph_ = nullptr;
-  CUgraphExec executable_ = nullptr;
 };
 
 /// On the fake driver: the index that the last launch was given.
@@ -132,7 +107,7 @@ TEST_CASE("a scan that cannot be done says why, and changes nothing") {
       error_from([&] { engine.program.scan_pointers(stream, "rows", table.address() + 4, 8); }).what(),
       "not a multiple of 8");
   SKIP_UNLESS(!on_cpu_driver(), "the rest needs stream capture");
-  const CapturedLaunches graph{stream, [&] { CHECK_CONTAINS(error_from(scan).what(), "being captured"); }};
+  const Graph graph{stream, [&] { CHECK_CONTAINS(error_from(scan).what(), "being captured"); }};
 }
 
 TEST_CASE("each of 10,000 ranges is checked by itself", "[cpu]") {
@@ -232,15 +207,15 @@ TEST_CASE("a captured launch sees later declarations, and a change does not spoi
   const auto launch = [&] { kernel.launch(engine.host.stream, {}, rows.table, 0, 0, engine.out); };
   rows.declare(engine.program, 0, 1);
   launch();
-  const CapturedLaunches graph{engine.host.stream, [&] {
-                                 engine.program.withdraw_range("row 0");
-                                 rows.declare(engine.program, 1, 3);
-                                 launch();
-                                 const int copies = fake_driver().calls("cuMemcpyHtoDAsync");
-                                 launch();
-                                 CHECK(fake_driver().calls("cuMemcpyHtoDAsync") == copies);
-                               }};
-  graph.replay();
+  const Graph graph{engine.host.stream, [&] {
+                      engine.program.withdraw_range("row 0");
+                      rows.declare(engine.program, 1, 3);
+                      launch();
+                      const int copies = fake_driver().calls("cuMemcpyHtoDAsync");
+                      launch();
+                      CHECK(fake_driver().calls("cuMemcpyHtoDAsync") == copies);
+                    }};
+  graph.launch(engine.host.stream);
   const ptx::RangeIndex frozen = last_index();
   // The launch from before the capture may still need row 0.
   CHECK(ranges_behind(engine.host.stream, frozen).size() == 3);
@@ -261,20 +236,19 @@ TEST_CASE("a replayed kernel may use what was declared during its capture and af
   const auto kernel = engine.program.kernel<int**, int, int, int*>("every_row");
   const auto update_table = [&] { kernel.launch(engine.host.stream, {}, rows.table, 0, 0, engine.out); };
   update_table();
-  const CapturedLaunches graph{engine.host.stream, [&] {
-                                 rows.declare(engine.program, 0, 10);
-                                 kernel.launch(engine.host.stream, cover(count), rows.table, count, 0,
-                                               engine.out);
-                               }};
+  const Graph graph{engine.host.stream, [&] {
+                      rows.declare(engine.program, 0, 10);
+                      kernel.launch(engine.host.stream, cover(count), rows.table, count, 0, engine.out);
+                    }};
   rows.declare(engine.program, 10, count);
   update_table();
   fill_bytes(engine.host.stream, engine.out, 0);
-  graph.replay();
+  graph.launch(engine.host.stream);
   CHECK(engine.outcome() == std::to_string(count * (count - 1) / 2));
 
   engine.program.withdraw_range("row 500");
   update_table();
-  graph.replay();
+  graph.launch(engine.host.stream);
   CHECK_CONTAINS(engine.outcome(), "past the end of 'row 499'");
 }
 
