@@ -22,7 +22,7 @@ class LaunchIndex {
   explicit LaunchIndex(std::list<CaptureRecord>& records) {
     for (CaptureRecord& record : records) {
       for (const CapturedLaunch& launch : record.launches)
-        by_function_[launch.function].try_emplace(launch.arguments.bytes(), Entry{&record, &launch});
+        by_function_[launch.function].try_emplace(key_of(launch.arguments), Entry{&record, &launch});
     }
   }
 
@@ -34,12 +34,17 @@ class LaunchIndex {
   /// Null if the host has given the node other arguments since.
   [[nodiscard]] const Entry* exactly(CUfunction function, const SavedArguments& arguments) const {
     const auto& launches = by_function_.at(function);
-    const auto found = launches.find(arguments.bytes());
+    const auto found = launches.find(key_of(arguments));
     return found == launches.end() ? nullptr : &found->second;
   }
 
  private:
-  std::map<CUfunction, std::map<std::vector<std::byte>, Entry>> by_function_;
+  static std::string_view key_of(const SavedArguments& arguments) {
+    return {reinterpret_cast<const char*>(arguments.bytes().data()), arguments.bytes().size()};
+  }
+
+  /// The keys point into the records.
+  std::map<CUfunction, std::map<std::string_view, Entry>> by_function_;
 };
 
 }  // namespace

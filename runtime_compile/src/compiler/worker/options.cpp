@@ -66,7 +66,7 @@ std::optional<std::string> why_no_workers() {
   if (worker_options().in_process) return "CUGLOW_IN_PROCESS or set_worker_options() has turned them off";
   try {
     compiler::WorkerPool& pool = compiler::WorkerPool::of_this_process();
-    pool.give_back(pool.take(Tool::nvrtc));
+    pool.give_back(pool.take(compiler::Tool::nvrtc));
     return std::nullopt;
   } catch (const std::runtime_error& refusal) {
     return refusal.what();
