@@ -50,10 +50,19 @@ cuglow_add_library(ptx
   src/module.cpp
   src/opcode.cpp
   src/print.cpp
+  src/probes/dataflow.cpp
+  src/probes/nan_sources.cpp
+  src/probes/nan_trap.cpp
+  src/probes/probes.cpp
+  src/probes/profile.cpp
+  src/probes/readings.cpp
+  src/probes/watch.cpp
   src/reflection/compare_layouts.cpp
   src/reflection/dwarf.cpp
   src/reflection/reflection.cpp
   src/rewriter.cpp
+  src/rewriting/places.cpp
+  src/rewriting/statements.cpp
   src/scope.cpp
   src/syntax/body_parser.cpp
   src/syntax/declaration.cpp

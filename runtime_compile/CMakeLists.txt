@@ -12,6 +12,7 @@ file(GLOB shims CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/src/compi
 cuglow_embed(cuglow_runtime_compile shim_files HEADER shim_files.hpp BASE src/compiler/shims FILES ${shims})
 cuglow_embed(cuglow_runtime_compile source_files HEADER source_files.hpp BASE src/source/device
   FILES host_macros.h stand_ins.h)
+cuglow_embed(cuglow_runtime_compile watch_header HEADER watch_header.hpp BASE include FILES cuglow/watch.cuh)
 cuglow_embed(cuglow_runtime_compile picture_kernels HEADER picture_kernels.hpp BASE src/pictures
   FILES channels.cuh jobs.hpp present.cu video.cu)
 

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <string>
 
+#include "rewriting/statements.hpp"
+
 namespace cuglow::ptx {
 namespace {
 
@@ -92,7 +94,8 @@ bool is_unpacked_toolkit(std::string_view folder, std::string_view name) {
 /// are NVRTC's own, cuglow's stand-ins for standard headers, and the headers for scenes.
 bool is_built_in(std::string_view folder, std::string_view name) {
   if (folder.ends_with("/cuglow/"))
-    return !has_part(name, ".") || name == "implicit.h" || name == "live.cuh" || name == "maths.cuh";
+    return !has_part(name, ".") ||
+           is_one_of(name, "implicit.h", "live.cuh", "live_textures.cuh", "maths.cuh", "watch.cuh");
   return name == "__nv_nvrtc_builtin_header.h" ||
          (folder.ends_with("/cuglow/detail/") && name.starts_with("live_"));
 }

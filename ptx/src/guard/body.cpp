@@ -16,15 +16,6 @@ std::span<const Operand> loaded_lanes(const Statement& statement) {
 
 }  // namespace
 
-bool writes_first_operand(const Statement& statement) {
-  if (statement.operands().empty() || statement.operands().front().kind() == OperandKind::address)
-    return false;
-  const std::string_view mnemonic = statement.mnemonic();
-  if (mnemonic == "call") return statement.operands().front().kind() == OperandKind::list;
-  if (is_one_of(mnemonic, "bar", "barrier")) return statement.opcode().find(".red") != std::string_view::npos;
-  return !is_one_of(mnemonic, "bra", "brx", "nanosleep", "stackrestore");
-}
-
 Body::Body(const Module& module, const Function& of)
     : function(of), flow(module, of), dominators(flow), loops(flow, dominators) {
   for (std::uint32_t block = 0; block < flow.blocks.size(); ++block)

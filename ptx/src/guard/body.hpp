@@ -7,6 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "rewriting/statements.hpp"
+
 namespace cuglow::ptx::guarding {
 
 /// A register or a variable that a function names.
@@ -67,18 +69,5 @@ class Body {
   /// Of the last results of vector loads only.
   std::unordered_map<std::string_view, std::uint32_t> mentions_;
 };
-
-/// Whether the first operand is a result.
-bool writes_first_operand(const Statement& statement);
-
-/// A name with no sign before it and nothing added.
-inline bool is_bare_name(const Operand& operand) {
-  return operand.kind() == OperandKind::name && operand.value() == 0 && operand.prefix() == 0;
-}
-
-template <class... Words>
-bool is_one_of(std::string_view word, Words... words) {
-  return ((word == words) || ...);
-}
 
 }  // namespace cuglow::ptx::guarding

@@ -103,10 +103,10 @@ void leave_room_for_sites(std::vector<Site>& sites, std::size_t first) {
   if (sites.size() > first) sites.resize(first + std::bit_ceil(std::max(sites.size() - first, least_room)));
 }
 
-GuardedModule rewrite(const Module& module, const GuardSettings& settings) {
+GuardedModule rewrite(const Module& module, const GuardSettings& settings, Rewriter edits) {
   refuse_unfit(module);
   const ModulePlan plan{module, settings};
-  Output output{module};
+  Output output{module, std::move(edits)};
   GuardedModule& result = output.result;
   // A caller of 0 means none.
   result.sites.emplace_back();
@@ -138,5 +138,10 @@ GuardedModule rewrite(const Module& module, const GuardSettings& settings) {
 }  // namespace cuglow::ptx::guarding
 
 cuglow::ptx::GuardedModule cuglow::ptx::guard(const Module& module, const GuardSettings& settings) {
-  return guarding::rewrite(module, settings);
+  return guarding::rewrite(module, settings, Rewriter{module});
+}
+
+cuglow::ptx::GuardedModule cuglow::ptx::guard(const Module& module, const GuardSettings& settings,
+                                              Rewriter edits) {
+  return guarding::rewrite(module, settings, std::move(edits));
 }

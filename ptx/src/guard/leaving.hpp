@@ -12,8 +12,8 @@
 // thread.
 #pragma once
 
-#include "guard/code.hpp"
 #include "guard/plan.hpp"
+#include "rewriting/code.hpp"
 
 namespace cuglow::ptx::guarding {
 

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "guard/code.hpp"
 #include "guard/plan.hpp"
+#include "rewriting/code.hpp"
 
 // The functions that guarded code calls. Each takes the arguments listed here, then the carried registers.
 namespace cuglow::ptx::guarding {

@@ -13,27 +13,8 @@ Writer::Writer(const ModulePlan& of, std::uint32_t function, Output& output)
       body(plan.body),
       rewriter(output.rewriter),
       searches_in_place(guarding::searches_in_place(of, plan)),
-      output_(output) {
-  const Location* last = own_location(module.ptx, body.function);
-  for (const Statement& statement : body.function.body) {
-    if (statement.location() && statement.location()->line != 0) last = statement.location();
-    locations_.push_back(last);
-  }
-}
-
-std::string_view Writer::piece(std::uint32_t statement) const {
-  const std::string_view whole = body.function.body_text;
-  return statement < body.function.body.size() ? body[statement].text() : whole.substr(whole.size() - 1);
-}
-
-Place Writer::place_of(std::uint32_t statement) const {
-  const Location* const own =
-      statement < locations_.size() ? own_location(module.ptx, locations_[statement]) : nullptr;
-  // The maths library's functions come with no lines.
-  if (!own) return {{}, static_cast<int>(output_.lines.line_of(piece(statement))), !module.ptx.files.empty()};
-  const std::string_view file = module.ptx.file_name(own->file);
-  return {std::string{file}, static_cast<int>(own->line), is_library_file(file)};
-}
+      output_(output),
+      places_(of.ptx, body.function, output.lines) {}
 
 std::uint32_t Writer::add(Site site) {
   output_.result.sites.push_back(std::move(site));
@@ -80,7 +61,7 @@ Code Writer::stop(std::uint32_t site, std::string_view value, std::string_view e
 }
 
 void Writer::insert_before(std::uint32_t statement, const Code& code) {
-  rewriter.insert_before(piece(statement), code.text);
+  rewriter.insert_before(places_.text_of(statement), code.text);
 }
 
 void Writer::check_before(std::uint32_t statement, const Operand* only_if, const Code& test, const Code& rare,

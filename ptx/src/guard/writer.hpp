@@ -3,8 +3,9 @@
 #include <cuglow/ptx/rewriter.hpp>
 #include <cuglow/ptx/source_lines.hpp>
 
-#include "guard/code.hpp"
 #include "guard/routines.hpp"
+#include "rewriting/code.hpp"
+#include "rewriting/places.hpp"
 
 namespace cuglow::ptx::guarding {
 
@@ -12,7 +13,7 @@ inline constexpr std::string_view hidden_parameter = "__cuglow_launch";
 
 /// The guarded module so far.
 struct Output {
-  explicit Output(const Module& module) : rewriter(module), lines(module.text()) {}
+  Output(const Module& module, Rewriter edits) : rewriter(std::move(edits)), lines(module.text()) {}
 
   Rewriter rewriter;
   LineIndex lines;
@@ -27,7 +28,7 @@ class Writer {
 
   Writer(const ModulePlan& of, std::uint32_t function, Output& output);
 
-  [[nodiscard]] Place place_of(std::uint32_t statement) const;
+  [[nodiscard]] Place place_of(std::uint32_t statement) const { return places_.place_of(statement); }
   std::uint32_t add(Site site);
 
   /// Loads from the hidden parameter, at `offset` past the 64-bit register `from` if one is named.
@@ -62,12 +63,8 @@ class Writer {
   GuardedKernel* kernel = nullptr;
 
  private:
-  /// The function's closing brace, for the index after its last statement.
-  [[nodiscard]] std::string_view piece(std::uint32_t statement) const;
-
   Output& output_;
-  /// For each statement, the nearest place at or before it that has a line.
-  std::vector<const Location*> locations_;
+  Places places_;
   Code rare_;
   std::uint32_t labels_ = 0;
 };

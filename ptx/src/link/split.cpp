@@ -41,8 +41,8 @@ bool can_split(const Module& module) {
   return module.target_options.empty() && std::ranges::all_of(module.items, is_plain);
 }
 
-/// Code, and the indices of the module's symbols that it names.
-struct Code {
+/// Text, and the indices of the module's symbols that it names.
+struct SymbolCode {
   std::string text;
   std::set<std::size_t> uses;
   bool names_shared = false;
@@ -66,7 +66,7 @@ class Splitter {
   [[nodiscard]] Pieces pieces() const {
     std::vector<std::string> pieces;
     std::vector<std::size_t> variables, small_functions, rest;
-    std::vector<Code> codes(symbols_.size());
+    std::vector<SymbolCode> codes(symbols_.size());
     std::size_t small_bytes = 0;
     bool are_variables_for_the_rest = false;
     for (std::size_t index = 0; index < symbols_.size(); ++index) {
@@ -141,10 +141,10 @@ class Splitter {
     symbol = {std::string{head}, function.is_defined() ? head : "", &function};
   }
 
-  [[nodiscard]] Code code_of(const Symbol& symbol) const {
+  [[nodiscard]] SymbolCode code_of(const Symbol& symbol) const {
     std::string text = fmt::format(".visible {}\n", symbol.head);
     std::unordered_map<std::string_view, std::size_t> numbers;
-    Code code;
+    SymbolCode code;
     if (symbol.function) {
       text += "{\n";
       for (const Statement& statement : symbol.function->body) {
@@ -184,7 +184,7 @@ class Splitter {
 
   /// `members` is in ascending order.
   [[nodiscard]] std::string piece_of(const std::vector<std::size_t>& members,
-                                     const std::vector<Code>& codes) const {
+                                     const std::vector<SymbolCode>& codes) const {
     // By their text, since the order of the module's own declarations changes with each edit.
     std::set<std::string> declarations;
     std::vector<std::string_view> variables, functions;

@@ -295,6 +295,8 @@ typedef struct cuglow_program_options {
   /* Linked after those in `link`. These may come from memory, and have flags of their own. */
   const cuglow_linked_file* linked_files;
   size_t linked_file_count;
+  /* The first build's, as cuglow_probe bits. See <cuglow/c/probes.h>. */
+  unsigned probes;
 } cuglow_program_options;
 
 typedef enum cuglow_severity { CUGLOW_NOTE, CUGLOW_WARNING, CUGLOW_ERROR } cuglow_severity;
@@ -304,7 +306,9 @@ typedef enum cuglow_outcome {
   CUGLOW_FAULTED,
   CUGLOW_INTERRUPTED,
   /* The edit changed no device code, so the running build goes on. */
-  CUGLOW_UNCHANGED
+  CUGLOW_UNCHANGED,
+  /* The NaN trap has seen a kernel make a NaN. The build goes on running. */
+  CUGLOW_FOUND_NAN
 } cuglow_outcome;
 typedef enum cuglow_recovery {
   CUGLOW_WENT_BACK,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cuglow/detail/live_declarations.cuh>
+#include <cuglow/watch.cuh>
 
 // Parameters: constants to the kernels, controls in the panel.
 

@@ -6,6 +6,7 @@
 #include <cuglow/live_graph.hpp>
 #include <cuglow/live_kernel.hpp>
 #include <cuglow/memory.hpp>
+#include <cuglow/probes.hpp>
 #include <cuglow/ptx/guard.hpp>
 #include <cuglow/ptx/module.hpp>
 #include <cuglow/ptx/reflection.hpp>
@@ -82,6 +83,8 @@ struct LiveOptions {
   /// The GPU time that the program's launches between two polls may take. A draft that would exceed it is
   /// passed over for a faster one, which comes later. Infinity always picks the earliest.
   Milliseconds frame_budget{16.7};
+  /// Those of the first build. See LiveProgram::set_probes.
+  Probes probes{};
 };
 
 /// What a build is made of.
@@ -97,6 +100,7 @@ struct BuildInfo {
   /// The C++ types of its parameters and variables. Null under ChangedLayout::ignore, or if none were found.
   std::shared_ptr<const ptx::Reflection> types{};
   DraftKind draft = DraftKind::none;
+  Probes probes{};
 };
 
 /// What happens to a build that lacks a kernel or a variable, or has it with other types.
@@ -173,6 +177,28 @@ class LiveProgram {
   /// Assembles every later build with at most this many registers a thread. The guard's checks take
   /// registers, so a large block or a cooperative grid may need it to fit.
   void limit_registers(int count);
+
+  /// Builds the source again with these probes, unless the last request was for the same. While any is on,
+  /// edits get no drafts. See docs/probes.md.
+  void set_probes(Probes probes);
+
+  // These are ordered like a swap, so call them only where poll() is allowed. What they set holds for later
+  // builds too.
+
+  /// Waits for the program's launches, and returns what they have counted since the last call or swap. It is
+  /// empty unless the running build has the profile probe.
+  [[nodiscard]] Profile take_profile();
+  /// Makes profiles give the cost of each pixel, from those launches whose grid just covers that size. A size
+  /// of 0 stops that. Throws invalid_argument for a negative size, or more than 2^28 pixels.
+  void map_costs(int width, int height);
+  /// Chooses the thread whose prints the watch probe records in later launches. It is known by its position
+  /// in the grid, which is blockIdx * blockDim + threadIdx.
+  void watch_thread(std::optional<std::array<unsigned, 3>> position);
+  /// Waits for the program's launches, and returns what the watched thread has printed since the last call or
+  /// swap.
+  [[nodiscard]] Watched take_watched();
+  /// A build reports only its first NaN. After this, it reports the next one too.
+  void rearm_nan_trap();
 
   // Variables are __device__ or __constant__, by C++ name. Access is in order with the other work on `stream`
   // and with swaps. These wait for the first build, and throw not_found, size_mismatch or, for an integer

@@ -73,6 +73,8 @@ struct Reload {
     interrupted,
     /// The edit changed no device code, so the running build goes on.
     unchanged,
+    /// The NaN trap has seen a kernel make a NaN, and the diagnostic says where. The build goes on running.
+    found_nan,
   };
   /// What the program did about a fault.
   enum class Recovery {

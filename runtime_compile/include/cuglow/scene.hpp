@@ -153,6 +153,10 @@ class LiveScene {
   /// Whether later frames measure each pass, with two events and no wait. They do not at first.
   void time_passes(bool enabled);
 
+  /// For the watch probe: in later frames, each pass of two dimensions watches its thread at that pixel of
+  /// the target, and the other passes watch none. With no pixel, program().watch_thread() decides.
+  void watch_pixel(std::optional<std::array<int, 2>> pixel);
+
   /// On the CPU device, stops all launches on the scene's stream where they are, as abandon_launches does.
   /// Buffers keep what was written, unless a set-up was among them. On a GPU it throws unsupported_device.
   void abandon_frame();

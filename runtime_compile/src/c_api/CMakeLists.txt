@@ -6,6 +6,7 @@ add_library(cuglow_c SHARED
   graphs.cpp
   kernels.cpp
   pictures.cpp
+  probes.cpp
   programs.cpp
   resources.cpp
   scenes.cpp

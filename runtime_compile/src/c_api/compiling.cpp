@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "build_arguments.hpp"
+#include "held_result.hpp"
 #include "program.hpp"
 #include "sized_structs.hpp"
 
@@ -27,28 +28,11 @@ struct cuglow_compiler {
 
 namespace {
 
-/// A result as C sees it, followed by all that it points at. Nothing in it moves once it has been kept.
+/// What the results of compiling, assembling and reflecting have in common.
 template <class View>
-class HeldResult : public View {
+class HeldBuild : public HeldResult<View> {
  public:
-  HeldResult() : View{} {}
-
-  template <class Value>
-  const Value& keep(Value value) {
-    const auto kept = std::make_shared<const Value>(std::move(value));
-    parts_.push_back(kept);
-    return *kept;
-  }
-
-  void keep_alive(std::shared_ptr<const void> part) { parts_.push_back(std::move(part)); }
-
-  const char* text(std::string_view original) { return keep(std::string{original}).c_str(); }
-
-  template <class Element>
-  void set_list(const Element*& first, std::size_t& count, std::vector<Element> elements) {
-    count = elements.size();
-    first = keep(std::move(elements)).data();
-  }
+  using HeldResult<View>::keep, HeldResult<View>::set_list, HeldResult<View>::text;
 
   void set_report(cuglow_report outcome, std::vector<Diagnostic> found) {
     std::string log;
@@ -75,25 +59,7 @@ class HeldResult : public View {
     }
     set_list(this->functions, this->function_count, std::move(views));
   }
-
- private:
-  std::vector<std::shared_ptr<const void>> parts_;
 };
-
-/// `fill` gets the new result.
-template <class View>
-cuglow_status create_result(const View** result, const auto& fill) {
-  return create(result, [&] {
-    auto held = std::make_unique<HeldResult<View>>();
-    fill(*held);
-    return held.release();
-  });
-}
-
-template <class View>
-void destroy_result(const View* result) {
-  delete static_cast<const HeldResult<View>*>(result);
-}
 
 cuglow_report outcome_of(bool succeeded, bool cancelled, bool from_cache) {
   return {succeeded, cancelled, from_cache, nullptr, 0, nullptr};
@@ -190,7 +156,7 @@ void cuglow_compiler_destroy(cuglow_compiler* compiler) { delete compiler; }
 cuglow_status cuglow_compile_sized(cuglow_compiler* compiler, const char* name, const char* text,
                                    const cuglow_compile_options* options, size_t options_size,
                                    const cuglow_compilation** compilation) {
-  return create_result(compilation, [&](HeldResult<cuglow_compilation>& result) {
+  return create_result<HeldBuild>(compilation, [&](HeldBuild<cuglow_compilation>& result) {
     const cuglow_compile_options given = read_sized(options, options_size);
     Compilation made = CUGLOW_GIVEN(compiler)->compiler.compile(
         read_source(name, text), options_for(compiler, given),
@@ -210,7 +176,7 @@ void cuglow_compilation_destroy(const cuglow_compilation* compilation) { destroy
 
 cuglow_status cuglow_assemble_sized(const char* ptx, const cuglow_assemble_options* options,
                                     size_t options_size, const cuglow_assembly** assembly) {
-  return create_result(assembly, [&](HeldResult<cuglow_assembly>& result) {
+  return create_result<HeldBuild>(assembly, [&](HeldBuild<cuglow_assembly>& result) {
     const cuglow_assemble_options given = read_sized(options, options_size);
     if (given.max_registers < 0) refuse("max_registers", "is negative");
     AssembleOptions wanted{.optimization = given.draft ? Optimization::draft : Optimization::full,
@@ -231,7 +197,7 @@ cuglow_status cuglow_assemble_sized(const char* ptx, const cuglow_assemble_optio
 void cuglow_assembly_destroy(const cuglow_assembly* assembly) { destroy_result(assembly); }
 
 cuglow_status cuglow_read_symbols(const char* ptx, const cuglow_symbols** symbols) {
-  return create_result(symbols, [&](HeldResult<cuglow_symbols>& result) {
+  return create_result<HeldBuild>(symbols, [&](HeldBuild<cuglow_symbols>& result) {
     const ptx::Module module = parse_for_symbols(CUGLOW_GIVEN(ptx));
     result.target = result.text(module.target);
     std::vector<cuglow_kernel_symbol> kernels;
@@ -261,7 +227,7 @@ void cuglow_symbols_destroy(const cuglow_symbols* symbols) { destroy_result(symb
 cuglow_status cuglow_reflect_sized(cuglow_compiler* compiler, const char* name, const char* text,
                                    const cuglow_compile_options* options, size_t options_size,
                                    const cuglow_reflection** reflection) {
-  return create_result(reflection, [&](HeldResult<cuglow_reflection>& result) {
+  return create_result<HeldBuild>(reflection, [&](HeldBuild<cuglow_reflection>& result) {
     const cuglow_compile_options given = read_sized(options, options_size);
     const std::stop_token stop = token_of(given.cancellation);
     Reflected found = CUGLOW_GIVEN(compiler)->reflector.reflect(read_source(name, text),
@@ -285,7 +251,7 @@ cuglow_status cuglow_program_details(const cuglow_program* program, const cuglow
   return create(details, [&]() -> const cuglow_build_details* {
     const BuildInfo* const info = CUGLOW_GIVEN(program)->object.build();
     if (!info) return nullptr;
-    auto result = std::make_unique<HeldResult<cuglow_build_details>>();
+    auto result = std::make_unique<HeldBuild<cuglow_build_details>>();
     result->set_functions(info->resources);
     result->set_inputs(info->inputs);
     return result.release();

@@ -7,6 +7,7 @@
 
 namespace cuglow::c_api {
 
+Probes read_probes(unsigned bits);
 LiveOptions live_options(const cuglow_program_options& given);
 
 /// A Reload, and C's view of it.

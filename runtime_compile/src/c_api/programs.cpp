@@ -16,6 +16,7 @@ CUGLOW_SAME_VALUE(CUGLOW_DRAFT_LIGHT, DraftKind::light);
 CUGLOW_SAME_VALUE(CUGLOW_ERROR, Severity::error);
 CUGLOW_SAME_VALUE(CUGLOW_INTERRUPTED, Reload::Outcome::interrupted);
 CUGLOW_SAME_VALUE(CUGLOW_UNCHANGED, Reload::Outcome::unchanged);
+CUGLOW_SAME_VALUE(CUGLOW_FOUND_NAN, Reload::Outcome::found_nan);
 CUGLOW_SAME_VALUE(CUGLOW_SUPERSEDED, Reload::Recovery::superseded);
 CUGLOW_SAME_VALUE(CUGLOW_NO_RECOVERY, Reload::Recovery::none);
 CUGLOW_SAME_VALUE(CUGLOW_LAYOUT_IGNORE, ChangedLayout::ignore);
@@ -50,6 +51,7 @@ LiveOptions c_api::live_options(const cuglow_program_options& given) {
   }
   options.changed_layout = same_value(given.changed_layout, ChangedLayout::ignore, "changed_layout");
   if (given.frame_budget_ms != 0) options.frame_budget = Milliseconds{given.frame_budget_ms};
+  options.probes = read_probes(given.probes);
   if (given.on_news) options.on_news = [call = given.on_news, user = given.user] { call(user); };
   if (given.check) {
     options.check = [call = given.check, user = given.user](const ptx::Module& module) {

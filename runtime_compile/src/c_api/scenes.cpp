@@ -6,19 +6,11 @@
 #include <bit>
 
 #include "build_arguments.hpp"
-#include "program.hpp"
+#include "scene.hpp"
 #include "sized_structs.hpp"
 
 using namespace cuglow;
 using namespace cuglow::c_api;
-
-struct cuglow_scene {
-  StreamRef stream;
-  LiveScene object;
-  std::optional<News> news{};
-  /// Kept across frames, so that a frame allocates nothing.
-  std::vector<SceneBinding> bindings{};
-};
 
 namespace {
 

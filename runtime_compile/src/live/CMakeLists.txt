@@ -18,6 +18,7 @@ target_sources(cuglow_runtime_compile PRIVATE
   live_graph.cpp
   live_kernel.cpp
   live_program.cpp
+  loaded_probes.cpp
   mixed_version.cpp
   names.cpp
   number_edits.cpp
@@ -26,6 +27,7 @@ target_sources(cuglow_runtime_compile PRIVATE
   pipeline.cpp
   placeable.cpp
   placements.cpp
+  probing.cpp
   program.cpp
   program_text.cpp
   ranges.cpp

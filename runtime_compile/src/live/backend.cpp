@@ -32,7 +32,7 @@ std::vector<Diagnostic> Backend::check(const ptx::Module& module) const {
 Backend::Assembled Backend::assemble(ptx::Module module, const Recipe& recipe, Tier tier,
                                      const std::stop_token& stop) const {
   const auto start = Clock::now();
-  RewrittenPtx rewritten = rewrite_ptx(std::move(module), rewrites_, tier);
+  RewrittenPtx rewritten = rewrite_ptx(std::move(module), rewrites_, tier, recipe.probes);
   const ContextScope scope{context_};
   Assembly assembly = assemble_ptx(rewritten, recipe, arch_, tier, stop);
   assembly.time = Clock::now() - start;
@@ -53,10 +53,16 @@ std::unique_ptr<Build> Backend::load(const Origin& origin, Assembled assembled, 
                  .resources = assembled.assembly.functions,
                  .optimization = draft == DraftKind::none ? Optimization::full : Optimization::draft,
                  .types = std::move(types),
-                 .draft = draft};
+                 .draft = draft,
+                 .probes = assembled.ptx.probes.probes};
   try {
-    return std::make_unique<Build>(context_, origin, std::move(info), assembled.assembly,
-                                   std::move(lowered_names), std::move(assembled.ptx.guarded), guard_budget_);
+    auto build =
+        std::make_unique<Build>(context_, origin, std::move(info), assembled.assembly,
+                                std::move(lowered_names), std::move(assembled.ptx.guarded), guard_budget_);
+    if (build->info.probes.any())
+      build->probes =
+          std::make_unique<LoadedProbes>(context_, build->module, std::move(assembled.ptx.probes));
+    return build;
   } catch (const Error& error) {
     const CpuReport* const refusal = refusal_of_code(error);
     if (!refusal) throw;

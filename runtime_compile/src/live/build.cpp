@@ -40,7 +40,8 @@ Build::Build(const ContextRef& context, Origin from, BuildInfo parts, const Asse
 }
 
 Build::~Build() {
-  if (is_kept()) keep_loaded({keepers, std::move(rules), std::move(guard), std::move(module)});
+  if (is_kept())
+    keep_loaded({keepers, std::move(rules), std::move(guard), std::move(probes), std::move(module)});
 }
 
 }  // namespace cuglow::detail

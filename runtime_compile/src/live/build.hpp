@@ -12,6 +12,7 @@
 
 #include "guard/loaded_guard.hpp"
 #include "live/device_watch.hpp"
+#include "live/loaded_probes.hpp"
 #include "live/mixed_version.hpp"
 #include "live/number_table.hpp"
 #include "live/saved_ranges.hpp"
@@ -64,6 +65,8 @@ struct Build {
   LoadedVariables variables;
   /// Null without the guard.
   std::unique_ptr<LoadedGuard> guard;
+  /// Null without probes.
+  std::unique_ptr<LoadedProbes> probes;
   DeviceWatch device_watch;
   /// Null unless it is a standby build.
   std::shared_ptr<const NumberTable> numbers;

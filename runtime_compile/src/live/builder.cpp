@@ -243,6 +243,7 @@ void Builder::run_warm_up(std::unique_lock<std::mutex>& lock) {
 }
 
 std::shared_ptr<const OptimisedBuild> Builder::build(Job& job, const Pipeline::Listener& listener) {
+  compile_for_probes(job.recipe);
   std::vector<std::string>& expressions = job.recipe.options.name_expressions;
   std::vector<std::string> optional = add_optional_instances(expressions, job.recipe.optional_instances);
   std::vector<std::string> unresolved;

@@ -54,6 +54,22 @@ Diagnostic diagnostic_for(const Origin& origin, ptx::Fault fault) {
           .source_line = std::string{compiler::line_of(text, fault.place.line)}};
 }
 
+Diagnostic diagnostic_for(const Origin& origin, ptx::Remark remark) {
+  ptx::Fault fault;
+  fault.place = std::move(remark.place);
+  fault.message = std::move(remark.message);
+  return diagnostic_for(origin, std::move(fault));
+}
+
+ptx::Place as_the_author_knows_it(const Origin& origin, ptx::Place place) {
+  if (place.file.empty()) return {place.line == 0 ? "(maths library)" : ptx_name(origin.source), place.line};
+  if (origin.latest != origin.compiled)
+    place.line = moved_line(*origin.compiled, *origin.latest, place.file, place.line);
+  if (std::filesystem::path{place.file}.lexically_normal() == origin.source.path().lexically_normal())
+    place.file = origin.source.name();
+  return place;
+}
+
 Diagnostic diagnostic_for(const Origin& origin, const CpuReport& report, bool is_guarded) {
   // Without line information, the device knows only the lines of the PTX that it was given.
   if (*report.file == '\0' && is_guarded)

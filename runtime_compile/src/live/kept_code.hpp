@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "guard/loaded_guard.hpp"
+#include "live/loaded_probes.hpp"
 
 namespace cuglow::detail {
 
@@ -17,6 +18,7 @@ struct KeptCode {
   std::weak_ptr<const void> keepers;
   std::shared_ptr<const LaunchRules> rules;
   std::unique_ptr<LoadedGuard> guard;
+  std::unique_ptr<LoadedProbes> probes;
   Module module;
 };
 

@@ -85,6 +85,20 @@ void LiveProgram::limit_registers(int count) {
   program().builder().request();
 }
 
+void LiveProgram::set_probes(Probes probes) { program().set_probes(probes); }
+
+Profile LiveProgram::take_profile() { return program().take_profile(); }
+
+void LiveProgram::map_costs(int width, int height) { program().map_costs(width, height); }
+
+void LiveProgram::watch_thread(std::optional<std::array<unsigned, 3>> position) {
+  program().watch_thread(position);
+}
+
+Watched LiveProgram::take_watched() { return program().take_watched(); }
+
+void LiveProgram::rearm_nan_trap() { program().rearm_nan_trap(); }
+
 DeviceSpan<std::byte> LiveProgram::span_of(const StreamRef& stream, std::string_view name,
                                            ParameterType element, bool is_writable) {
   return program().variable(

@@ -8,7 +8,8 @@ bool MixedVersion::is_host_edit_of(const MixedVersion& before) const {
   const bool has_same_kernels =
       fingerprint.launches == before.fingerprint.launches || (!kernels.empty() && kernels == before.kernels);
   return fingerprint.device == before.fingerprint.device && fingerprint.text != before.fingerprint.text &&
-         has_same_kernels && options == before.options && max_registers == before.max_registers;
+         has_same_kernels && options == before.options && max_registers == before.max_registers &&
+         probes == before.probes;
 }
 
 int moved_line(const MixedVersion& before, const MixedVersion& after, const std::string& file, int line) {

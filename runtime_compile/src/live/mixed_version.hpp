@@ -15,6 +15,7 @@ struct MixedVersion {
   Fingerprint fingerprint;
   CompileOptions options;
   int max_registers = 0;
+  Probes probes{};
   /// Their symbols. Empty if it has not been compiled.
   std::set<std::string> kernels{};
 

@@ -32,7 +32,7 @@ void append(std::vector<Diagnostic>& to, const std::vector<Diagnostic>& more) {
 std::shared_ptr<MixedVersion> version_of(const Job& job, const Compiled& compiled) {
   if (!compiled.fingerprint) return nullptr;
   auto version = std::make_shared<MixedVersion>(
-      MixedVersion{*compiled.fingerprint, job.recipe.options, job.recipe.max_registers});
+      MixedVersion{*compiled.fingerprint, job.recipe.options, job.recipe.max_registers, job.recipe.probes});
   for (const std::string_view symbol : compiler::kernel_symbols(compiled.ptx))
     version->kernels.emplace(symbol);
   return version;
@@ -106,7 +106,7 @@ class Pipeline::Run {
   std::vector<Tier> choose_drafts(const ProgramText* text) {
     if (job_.has_draft) return {};
     pipeline_.draft_policy_.age();
-    std::vector<Tier> drafts = pipeline_.planned_drafts(snapshot_);
+    std::vector<Tier> drafts = pipeline_.planned_drafts(job_);
     // If the code itself is the running build's, only a faster build than that one is worth a swap.
     const RunningCode& running = job_.running;
     if (text && running.text && text->change_from(*running.text) <= ProgramText::Change::comments_or_spacing)
@@ -297,7 +297,7 @@ void Pipeline::warm_up(const Job& job, const OptimisedBuild* optimised) noexcept
   warm_up_compiler(job);
   type_finder_.warm_up(source, job.recipe.options, job.stop);
   if (!optimised || !job.recipe.options.use_cache) return;
-  for (const Tier tier : planned_drafts(source)) {
+  for (const Tier tier : planned_drafts(job)) {
     if (tier == Tier::light &&
         std::ranges::count(optimised->resources, true, &FunctionResources::is_kernel) < 2)
       continue;
@@ -315,19 +315,21 @@ void Pipeline::warm_up(const Job& job, const OptimisedBuild* optimised) noexcept
 
 std::unique_ptr<Build> Pipeline::renew_standby(const OptimisedBuild& optimised,
                                                const std::stop_token& stop) noexcept try {
+  if (optimised.recipe.probes.any()) return nullptr;
   // A compile in this process cannot be stopped at once, so it could hold up the next edit's.
   return why_no_workers() ? nullptr : standby_.renew(optimised, stop);
 } catch (const std::exception&) {
   return nullptr;  // Edits are compiled, as they would be without a standby build.
 }
 
-std::vector<Tier> Pipeline::planned_drafts(const Source& source) const {
-  return compiles_drafts_ && !source.is_ptx() && compiler_info().supports_drafts ? draft_policy_.plan()
-                                                                                 : std::vector<Tier>{};
+std::vector<Tier> Pipeline::planned_drafts(const Job& job) const {
+  // A probe would describe the draft's code, which is not what runs at rest.
+  const bool has_drafts = compiles_drafts_ && !job.snapshot.is_ptx() && !job.recipe.probes.any();
+  return has_drafts && compiler_info().supports_drafts ? draft_policy_.plan() : std::vector<Tier>{};
 }
 
 void Pipeline::warm_up_compiler(const Job& job) {
-  const std::vector<Tier> drafts = planned_drafts(job.snapshot);
+  const std::vector<Tier> drafts = planned_drafts(job);
   compiler_.compile(job.snapshot, job.recipe.options, drafts.empty() ? Tier::full : drafts.front(),
                     Effort::warm_up, job.stop);
 }

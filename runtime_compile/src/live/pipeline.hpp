@@ -41,7 +41,7 @@ class Pipeline {
  private:
   class Run;
 
-  [[nodiscard]] std::vector<Tier> planned_drafts(const Source& source) const;
+  [[nodiscard]] std::vector<Tier> planned_drafts(const Job& job) const;
   void warm_up_compiler(const Job& job);
   [[nodiscard]] std::shared_ptr<const OptimisedBuild> last_optimised();
 

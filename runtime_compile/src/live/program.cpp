@@ -1,6 +1,7 @@
 #include "live/program.hpp"
 
 #include <cuglow/error.hpp>
+#include <watch_header.hpp>
 
 #include <algorithm>
 #include <iterator>
@@ -25,7 +26,8 @@ Recipe first_recipe(const ContextRef& context, Source source, LiveOptions& live)
   // This also keeps the builder's thread from loading a library of the toolkit, which it could be doing just
   // as the host exits.
   if (compiler::find_nvrtc()) compiler::require_driver_for(compiler_info());
-  return {std::move(source), std::move(options)};
+  options.headers.emplace(embedded::watch_header[0]);
+  return {.source = std::move(source), .options = std::move(options), .probes = live.probes};
 }
 
 }  // namespace
@@ -342,6 +344,7 @@ std::vector<Diagnostic> Program::objections_to(const Build& build,
 std::vector<VariableFate> Program::swap_in(std::unique_ptr<Build>& next,
                                            const std::vector<const LoadedKernel*>& kernels) {
   const StreamRef stream = order_.begin_swap();
+  if (next->probes) next->probes->aim(stream, probe_aim_);
   placements_.apply(stream, *next);
   const LoadedVariables none;
   const bool rolls_back = rollback_ && next->left_at_swap != 0;

@@ -69,6 +69,15 @@ class Program {
   std::size_t scan_pointers(const StreamRef& stream, std::string_view name, DeviceSpan<const std::byte> table,
                             std::size_t element_bytes);
 
+  // probing.cpp has these.
+
+  void set_probes(Probes probes);
+  void map_costs(int width, int height);
+  void watch_thread(std::optional<std::array<unsigned, 3>> position);
+  void rearm_nan_trap();
+  Profile take_profile();
+  Watched take_watched();
+
   // host_state.cpp has these.
 
   /// Readies a variable for use on `stream`. It is empty if the host may do without it.
@@ -129,6 +138,13 @@ class Program {
   std::optional<Reload> apply_number_edit(NumberEdit edit, Reload report);
   void write_numbers(Build& standby, NumberEdit edit);
 
+  // probing.cpp has these.
+
+  /// Gives `work` the running build's probes, if it has any, and a stream that is ordered like a swap's.
+  void between_launches(const char* call, const auto& work);
+  void aim_probes(const char* call, const ProbeAim& aim);
+  std::optional<Reload> news_of_nan();
+
   // recovery.cpp has these.
 
   std::optional<Reload> verdict();
@@ -154,6 +170,7 @@ class Program {
   bool is_paused_ = false;
   bool has_placeable_variables_;
   ChangedLayout changed_layout_;
+  ProbeAim probe_aim_;
   Placements placements_;
   VariableContracts contracts_;
   /// Empty unless going back takes the variables back too.

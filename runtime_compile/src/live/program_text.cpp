@@ -29,7 +29,7 @@ bool is_users_code(const std::filesystem::path& path, const CompileOptions& opti
 bool is_same_job(const Recipe& a, const Recipe& b) {
   return a.source.name() == b.source.name() && a.source.text().has_value() == b.source.text().has_value() &&
          a.options == b.options && a.max_registers == b.max_registers &&
-         a.optional_instances == b.optional_instances;
+         a.optional_instances == b.optional_instances && a.probes == b.probes;
 }
 
 /// Whether both have the same files, and `part` of the outline is the same in each that has changed.

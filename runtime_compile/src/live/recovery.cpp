@@ -16,6 +16,8 @@ bool is_short_draft(const Build& build) {
 }  // namespace
 
 std::optional<Reload> Program::verdict() {
+  // A NaN may have caused a fault, and going back from that would lose its report.
+  if (auto report = news_of_nan()) return report;
   if (!running_ || !running_->is_checked()) return std::nullopt;
   while (std::unique_ptr<Build> needless = earlier_.take_needless()) builder_.retire(std::move(needless));
   if (std::unique_ptr<Build> stopped = earlier_.take_stopped()) {

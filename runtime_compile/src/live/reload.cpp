@@ -58,6 +58,8 @@ const char* to_string(VariableFate::Reason reason) noexcept {
 
 std::string to_string(const Reload& reload) {
   if (reload.faulted() && !reload.diagnostics.empty()) return fault_line(reload) + graph_requests(reload);
+  if (reload.outcome == Reload::Outcome::found_nan && !reload.diagnostics.empty())
+    return to_string_with_source(reload.diagnostics.front());
   if (reload.outcome == Reload::Outcome::interrupted)
     return reload.source + ": the draft ran out of time or stack, and a newer build has taken over";
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/options.hpp"
 #include "compiler/piecewise.hpp"
 #include "live/placeable.hpp"
 #include "live/variables.hpp"
@@ -25,7 +26,8 @@ AssembleOptions assemble_options(const RewrittenPtx& ptx, const Recipe& recipe,
   const std::string& compiled_for = recipe.options.arch;
   return {.arch = compiled_for.starts_with(device_arch) ? compiled_for : device_arch,
           .optimization = compiler::optimization_of(tier),
-          .name = ptx_name(recipe.source) + (ptx.guarded ? ", guarded" : ""),
+          .name = ptx_name(recipe.source) + (ptx.guarded ? ", guarded" : "") +
+                  (recipe.probes.any() ? ", with probes" : ""),
           .max_registers = register_limit(recipe, tier),
           .use_cache = recipe.options.use_cache,
           .draft_level = tier == Tier::light ? 1 : 0};
@@ -50,14 +52,26 @@ std::string ptx_name(const Source& source) {
 
 ptx::Module read_ptx(std::string text) { return without_idle_constants(ptx::parse(std::move(text))); }
 
-RewrittenPtx rewrite_ptx(ptx::Module module, const Rewrites& rewrites, Tier tier) {
+void compile_for_probes(Recipe& recipe) {
+  recipe.options.line_info |= recipe.probes.any();
+  if (recipe.probes.watch) compiler::add_option_for_every_file(recipe.options, "-DCUGLOW_WATCHING");
+}
+
+RewrittenPtx rewrite_ptx(ptx::Module module, const Rewrites& rewrites, Tier tier, Probes probes) {
   if (rewrites.makes_variables_placeable) module = without_constant_memory(std::move(module));
+  ptx::Rewriter edits{module};
+  ptx::ProbeMap map = ptx::add_probes(module, probes, edits);
   std::optional<ptx::GuardedModule> guarded;
-  if (rewrites.guard) guarded = ptx::guard(module, {.compact = tier == Tier::unoptimised});
-  std::string text = guarded ? std::exchange(guarded->text, {}) : std::string{module.text()};
+  std::string text;
+  if (rewrites.guard) {
+    guarded = ptx::guard(module, {.compact = tier == Tier::unoptimised}, std::move(edits));
+    text = std::exchange(guarded->text, {});
+  } else {
+    text = edits.finish();
+  }
   if (rewrites.makes_variables_placeable && needs_address_slots(module))
     text = with_address_slots(ptx::parse(std::move(text)));
-  return {std::move(module), std::move(text), std::move(guarded)};
+  return {std::move(module), std::move(text), std::move(guarded), std::move(map)};
 }
 
 ptx::Module with_registers_of(std::span<const FunctionResources> optimised, ptx::Module module) {

@@ -27,7 +27,11 @@ struct Recipe {
   int max_registers = 0;
   /// The Builder adds those that the source can instantiate to the name expressions.
   std::vector<std::string> optional_instances{};
+  Probes probes{};
 };
+
+/// Adds what the recipe's probes need from the compiler to its options.
+void compile_for_probes(Recipe& recipe);
 
 /// What messages call a source's PTX.
 std::string ptx_name(const Source& source);
@@ -41,15 +45,16 @@ struct Rewrites {
 };
 
 struct RewrittenPtx {
-  /// Without the guard, for BuildInfo.
+  /// Without the guard and the probes, for BuildInfo.
   ptx::Module plain;
   /// For the assembler.
   std::string text;
   /// Its text has been moved out.
   std::optional<ptx::GuardedModule> guarded{};
+  ptx::ProbeMap probes{};
 };
 
-RewrittenPtx rewrite_ptx(ptx::Module module, const Rewrites& rewrites, Tier tier);
+RewrittenPtx rewrite_ptx(ptx::Module module, const Rewrites& rewrites, Tier tier, Probes probes = {});
 
 /// Lets each kernel that has more than draft_registers in `optimised` have as many in a draft, which spares
 /// it from spilling.

@@ -18,6 +18,7 @@ cuglow_embed(cuglow_scene scene_header_texts HEADER scene_header_texts.hpp BASE 
   cuglow/live.cuh
   cuglow/live_textures.cuh
   cuglow/maths.cuh
+  cuglow/watch.cuh
   cuglow/detail/live_declarations.cuh
   cuglow/detail/live_handles.cuh
   cuglow/detail/live_layout.hpp)

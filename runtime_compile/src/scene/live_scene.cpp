@@ -81,6 +81,8 @@ int LiveScene::samples() const { return runner().samples(); }
 
 int LiveScene::frames_lost_by_resizing() const { return runner().frames_lost_by_resizing(); }
 
+void LiveScene::watch_pixel(std::optional<std::array<int, 2>> pixel) { runner().watch_pixel(pixel); }
+
 void LiveScene::time_passes(bool enabled) { runner().time_passes(enabled); }
 
 void LiveScene::abandon_frame() { runner().abandon_frame(); }

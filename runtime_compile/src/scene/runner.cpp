@@ -60,6 +60,17 @@ bool is_same_view(const std::optional<SceneCamera>& first, const std::optional<S
   return first && second ? std::bit_cast<Bits>(*first) == std::bit_cast<Bits>(*second) : !first && !second;
 }
 
+/// The thread of a pass over `over` whose element holds the centre of the picture's pixel.
+std::optional<std::array<unsigned, 3>> thread_at(std::array<int, 2> pixel, Size picture, Size over) {
+  const auto [x, y] = pixel;
+  if (x < 0 || y < 0 || x >= picture.width || y >= picture.height || (over.height < 2 && over != picture))
+    return std::nullopt;
+  const auto scale = [](int at, int from, int to) {
+    return static_cast<unsigned>((2 * std::int64_t{at} + 1) * to / (2 * std::int64_t{from}));
+  };
+  return std::array{scale(x, picture.width, over.width), scale(y, picture.height, over.height), 0U};
+}
+
 void count_frame(int& frames) { frames += frames < std::numeric_limits<int>::max() ? 1 : 0; }
 
 }  // namespace
@@ -93,7 +104,8 @@ std::optional<Reload> Runner::wait() {
 std::optional<Reload> Runner::follow(std::optional<Reload> news) {
   if (!news) return news;
   source_name_ = news->source;
-  if (news->outcome == Reload::Outcome::failed || news->outcome == Reload::Outcome::unchanged) {
+  if (news->outcome == Reload::Outcome::failed || news->outcome == Reload::Outcome::unchanged ||
+      news->outcome == Reload::Outcome::found_nan) {
     news->running = running();
     return news;
   }
@@ -144,6 +156,10 @@ void Runner::report(const std::string& why) {
 void Runner::stop(const std::string& why) {
   passes_.clear();
   report(why);
+}
+
+void Runner::watch_pixel(std::optional<std::array<int, 2>> pixel) {
+  if (std::exchange(watched_pixel_, pixel) && !pixel) program_.watch_thread(std::nullopt);
 }
 
 void Runner::abandon_frame() {
@@ -252,6 +268,7 @@ void Runner::prepare(const Picture& picture, const SceneFrame& frame, SceneBindi
   if (std::exchange(reset_due_, false)) {
     reset_in_this_build_ = true;
     program_.reset_all(stream_);
+    program_.rearm_nan_trap();
     constants_.forget();
     buffers_.clear_all();
     program_.drop_checkpoint(picture_variable);
@@ -318,6 +335,7 @@ void Runner::launch_passes(const Picture& picture) {
 void Runner::run(Pass& pass, const Picture& picture) {
   const PassDeclaration& declared = pass.declaration();
   const Size over = size_of_launch(declared, picture.size);
+  if (watched_pixel_) program_.watch_thread(thread_at(*watched_pixel_, picture.size, over));
   if (times_passes_) pass.start_timing(stream_);
   for (int repetition = 0; repetition < declared.record.repeats; ++repetition) {
     pass.launch(stream_, over, repetition, picture.pixels, picture.time);

@@ -39,6 +39,7 @@ class Runner {
   bool draw(const Target& target, const SceneFrame& frame, SceneBindings bindings);
   void reset() { reset_due_ = true; }
   void time_passes(bool enabled) { times_passes_ = enabled; }
+  void watch_pixel(std::optional<std::array<int, 2>> pixel);
   void abandon_frame();
 
   [[nodiscard]] bool has_abandoned_frame() const { return has_abandoned_frame_; }
@@ -99,6 +100,7 @@ class Runner {
   std::vector<SceneBuffer> buffer_descriptions_;
   std::vector<ScenePass> pass_descriptions_;
 
+  std::optional<std::array<int, 2>> watched_pixel_;
   bool times_passes_ = false;
   bool reset_due_ = false;
   /// A kernel that the guard stops may leave its set-up half done.

@@ -277,6 +277,10 @@ void Replacement::take(const Reload& news) {
       process.tell(to_string(news) + "; the draft's last launches did not finish, and are not repeated");
       break;
     case Reload::Outcome::unchanged: tell_of_undo(); break;
+    case Reload::Outcome::found_nan:
+      process.note(std::string{journal_found_nan});
+      process.tell(to_string(news));
+      break;
   }
   if (news.host_code_changed)
     process.tell(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cuglow/ptx/module.hpp>
+#include <cuglow/ptx/rewriter.hpp>
 
 #include <cstdint>
 #include <optional>
@@ -170,5 +171,8 @@ struct GuardedModule {
 /// or later. Throws ParseError for a module with 32-bit addresses, or one that is already guarded. Any
 /// thread.
 GuardedModule guard(const Module& module, const GuardSettings& settings = {});
+/// The same, together with earlier edits to the module, such as those of add_probes. What they add is not
+/// checked.
+GuardedModule guard(const Module& module, const GuardSettings& settings, Rewriter edits);
 
 }  // namespace cuglow::ptx

@@ -5,7 +5,7 @@
 #include <iterator>
 #include <string>
 
-namespace cuglow::ptx::guarding {
+namespace cuglow::ptx {
 
 /// PTX under construction.
 struct Code {
@@ -20,4 +20,4 @@ struct Code {
   std::string text{};
 };
 
-}  // namespace cuglow::ptx::guarding
+}  // namespace cuglow::ptx

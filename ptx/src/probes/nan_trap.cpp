@@ -1,0 +1,371 @@
+// PTX in, PTX out: the first thread that makes a NaN out of numbers writes a NanRecord, and goes on.
+//
+// Testing every result by itself would double the work. A NaN spreads through arithmetic, so each run of
+// instructions tests only the results that nothing later in the run has taken up, two to an instruction. If
+// one is a NaN, code at the end of the function finds the instruction that made it.
+#include <cuglow/ptx/opcode.hpp>
+#include <cuglow/ptx/print.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <set>
+
+#include "probes/nan_sources.hpp"
+#include "probes/passes.hpp"
+#include "rewriting/statements.hpp"
+
+namespace cuglow::ptx::probing {
+namespace {
+
+constexpr std::string_view report_routine = "__cuglow_report_nan";
+/// The operands of a run stay in registers until it is tested, so a longer one could cost occupancy.
+constexpr std::size_t longest_run = 16;
+constexpr std::size_t reported_operands = std::tuple_size_v<decltype(NanRecord::operands)>;
+
+std::string report_definition() {
+  Code code;
+  const auto store = [&](std::string_view word, std::size_t offset) {
+    code("mov.u32 %word, {};", word);
+    code("st.volatile.global.u32 [%record+{}], %word;", offset);
+    code("mad.wide.u32 %seal, %word, 1, %seal;");
+  };
+  for (std::size_t at = 0; at < reported_operands; ++at) {
+    code("mov.b64 {{%low, %high}}, %operand{};", at);
+    store("%low", offsetof(NanRecord, operands) + 8 * at);
+    store("%high", offsetof(NanRecord, operands) + 8 * at + 4);
+  }
+  store("%site", offsetof(NanRecord, site));
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    store(fmt::format("%tid.{}", "xyz"[axis]), offsetof(NanRecord, thread) + 4 * axis);
+    store(fmt::format("%ctaid.{}", "xyz"[axis]), offsetof(NanRecord, block) + 4 * axis);
+    store(fmt::format("%ntid.{}", "xyz"[axis]), offsetof(NanRecord, block_size) + 4 * axis);
+  }
+  return fmt::format(R"(
+.func {name}(.reg .b32 %site, .reg .f64 %operand0, .reg .f64 %operand1, .reg .f64 %operand2)
+{{
+	.reg .pred %is_late;
+	.reg .b32 %word, %low, %high;
+	.reg .b64 %record, %seal;
+	// Looking before the atomic keeps a frame full of NaNs from queueing on one address.
+	ld.global.u64 %record, {record};
+	ld.volatile.global.u32 %word, {claim};
+	setp.ne.u32 %is_late, %word, 0;
+	setp.eq.or.u64 %is_late, %record, 0, %is_late;
+	@%is_late ret;
+	atom.global.exch.b32 %word, {claim}, 1;
+	setp.ne.u32 %is_late, %word, 0;
+	@%is_late ret;
+	mov.u64 %seal, 1;
+	{stores}st.volatile.global.u64 [%record], %seal;
+	ret;
+}}
+)",
+                     fmt::arg("name", report_routine), fmt::arg("stores", code.text),
+                     fmt::arg("record", target_at(offsetof(ProbeState::Targets, nan_record))),
+                     fmt::arg("claim", target_at(offsetof(ProbeState, is_nan_claimed))));
+}
+
+/// A register that still holds a float when its run is tested.
+struct Value {
+  std::string name;
+  int bits = 32;
+};
+
+struct Suspect {
+  std::uint32_t site = 0;
+  Value result;
+  /// The first `reported` of them go into the record.
+  std::vector<Value> operands{};
+  std::size_t reported = 0;
+  /// A NaN among its operands is sure to give a NaN.
+  bool spreads = false;
+  /// If several statements write the result: a register that holds the site of the last to do so.
+  std::string last_writer{};
+};
+
+std::optional<double> constant_in(const Operand& operand) {
+  switch (operand.kind()) {
+    case OperandKind::float32: return std::bit_cast<float>(static_cast<std::uint32_t>(operand.value()));
+    case OperandKind::float64: return std::bit_cast<double>(operand.value());
+    case OperandKind::integer: return static_cast<double>(operand.value());
+    default: return std::nullopt;
+  }
+}
+
+/// Compares the values two at a time, and joins each answer to %cp_nan.
+Code compare_pairs(std::string_view comparison, std::span<const Value> values) {
+  Code code;
+  for (std::size_t at = 0; at < values.size(); ++at) {
+    const Value& first = values[at];
+    if (at + 1 < values.size() && values[at + 1].bits == first.bits) ++at;
+    code("setp.{}.f{} %cp_nan, {}, {}, %cp_nan;", comparison, first.bits, first.name, values[at].name);
+  }
+  return code;
+}
+
+/// It goes from the last suspect to the first, so the earliest that is guilty has the last word.
+Code find_culprit(std::span<const Suspect> run) {
+  Code code;
+  code("mov.u32 %cp_site, 0;");
+  for (std::size_t at = 0; at < reported_operands; ++at)
+    code("mov.f64 %cp_operand{}, 0d0000000000000000;", at);
+  for (auto suspect = run.rbegin(); suspect != run.rend(); ++suspect) {
+    code("setp.nan.f{0} %cp_nan, {1}, {1};", suspect->result.bits, suspect->result.name);
+    code += compare_pairs("num.and", suspect->operands);
+    if (!suspect->last_writer.empty())
+      code("setp.eq.and.u32 %cp_nan, {}, {}, %cp_nan;", suspect->last_writer, suspect->site);
+    code("@%cp_nan mov.u32 %cp_site, {};", suspect->site);
+    for (std::size_t at = 0; at < suspect->reported; ++at) {
+      const Value& operand = suspect->operands[at];
+      code("@%cp_nan {} %cp_operand{}, {};", operand.bits == 32 ? "cvt.f64.f32" : "mov.f64", at,
+           operand.name);
+    }
+  }
+  code("setp.ne.u32 %cp_nan, %cp_site, 0;");
+  code("@%cp_nan call {}, (%cp_site, %cp_operand0, %cp_operand1, %cp_operand2);", report_routine);
+  return code;
+}
+
+class FunctionTrap {
+ public:
+  FunctionTrap(Output& output, const Function& function)
+      : output_(output),
+        function_(function),
+        places_(output.module, function, output.lines),
+        flow_(output.module, function),
+        sources_(find_nan_sources(output.module, function, flow_, places_)),
+        before_(function.body.size() + 1) {}
+
+  void write() {
+    for (const ChosenRegister& chosen : sources_.chosen) prepare(chosen);
+    for (std::uint32_t index = 0; index < function_.body.size(); ++index) visit(index);
+    test_run(static_cast<std::uint32_t>(function_.body.size()));
+    if (runs_ == 0) return;
+
+    Code start{"\n\t"};
+    start(".reg .pred %cp_nan;");
+    start(".reg .b16 %cp_half<2>;");
+    start(".reg .b32 %cp_site, %cp_writer<{}>;", writers_ + 1);
+    start(".reg .f32 %cp_single<{}>;", singles_ + 1);
+    start(".reg .f64 %cp_double<{}>, %cp_operand<{}>;", doubles_ + 1, reported_operands);
+    start += initialisation_;
+    output_.rewriter.insert_after(function_.body_text.substr(0, 1), start.text);
+    before_.back()("ret;");
+    before_.back() += rare_;
+    for (std::uint32_t index = 0; index < before_.size(); ++index) {
+      if (!before_[index].text.empty())
+        output_.rewriter.insert_before(places_.text_of(index), before_[index].text);
+    }
+  }
+
+ private:
+  Value fresh(int bits) {
+    return {bits == 32 ? fmt::format("%cp_single{}", singles_++) : fmt::format("%cp_double{}", doubles_++),
+            bits};
+  }
+
+  /// A register that may be overwritten or leave its scope is copied. The assembler drops needless copies.
+  Value keep(std::uint32_t number, int bits, Code& code) {
+    const Dataflow::Register& kept = flow_.registers[number];
+    if (kept.writes.size() <= 1 && !kept.is_nested) return {std::string{kept.name}, bits};
+    Value copy = fresh(bits);
+    code("mov.b{} {}, {};", bits, copy.name, kept.name);
+    return copy;
+  }
+
+  Value widen_half(std::uint32_t number, std::string_view type, int half, Code& code) {
+    Value copy = fresh(32);
+    const std::string_view name = flow_.registers[number].name;
+    type.ends_with("x2") ? code("mov.b32 {{%cp_half0, %cp_half1}}, {};", name)
+                         : code("mov.b16 %cp_half0, {};", name);
+    if (type.starts_with("f16")) {
+      code("cvt.f32.f16 {}, %cp_half{};", copy.name, half);
+    } else {
+      code("cvt.u32.u16 %cp_site, %cp_half{};", half);
+      code("shl.b32 %cp_site, %cp_site, 16;");
+      code("mov.b32 {}, %cp_site;", copy.name);
+    }
+    return copy;
+  }
+
+  std::uint32_t add_site(std::uint32_t statement, std::string_view operation,
+                         std::vector<std::optional<double>> operands) {
+    output_.map.nan_sites.push_back(
+        {places_.place_of(statement), std::string{operation}, std::move(operands)});
+    return static_cast<std::uint32_t>(output_.map.nan_sites.size());
+  }
+
+  /// A region's inputs are copied where it reads them, since some paths to its test never compute them.
+  Suspect suspect_for(const Region& region) {
+    Suspect suspect;
+    for (const bool is_operand : {true, false}) {
+      for (const Region::Input& input : region.inputs) {
+        if (input.is_operand != is_operand) continue;
+        const Dataflow::Register& source = flow_.registers[input.from];
+        const Value& copy = suspect.operands.emplace_back(fresh(source.float_bits));
+        initialisation_("mov.b{} {}, 0;", copy.bits, copy.name);
+        for (const std::uint32_t reader : std::set(input.readers.begin(), input.readers.end()))
+          copies_[reader]("mov.b{} {}, {};", copy.bits, copy.name, source.name);
+        if (is_operand && suspect.reported < reported_operands) ++suspect.reported;
+      }
+    }
+    suspect.site = add_site(region.culprit, "", std::vector<std::optional<double>>(suspect.reported));
+    return suspect;
+  }
+
+  void prepare(const ChosenRegister& chosen) {
+    std::vector<Suspect>& suspects = chosen_suspects_.emplace_back();
+    std::map<std::uint32_t, std::uint32_t> site_of_write;
+    for (const Region& region : chosen.regions) {
+      suspects.push_back(suspect_for(region));
+      for (const std::uint32_t end : region.ends) site_of_write[end] = suspects.back().site;
+    }
+    const std::vector<std::uint32_t>& writes = flow_.registers[chosen.number].writes;
+    if (writes.size() == 1) return;
+    const std::string writer = fmt::format("%cp_writer{}", writers_++);
+    initialisation_("mov.u32 {}, 0;", writer);
+    for (const std::uint32_t write : writes) copies_[write]("mov.u32 {}, {};", writer, site_of_write[write]);
+    for (Suspect& suspect : suspects) suspect.last_writer = writer;
+  }
+
+  void add_regions_tested_at(std::uint32_t index) {
+    for (auto [test, end] = sources_.tests.equal_range(index); test != end; ++test) {
+      if (!tested_registers_.insert(test->second).second) continue;
+      const std::uint32_t number = sources_.chosen[test->second].number;
+      const Value result = keep(number, flow_.registers[number].float_bits, before_[index]);
+      for (const Suspect& suspect : chosen_suspects_[test->second])
+        run_.emplace_back(suspect).result = result;
+      has_loop_carried_suspect_ |= flow_.registers[number].writes.size() > 1;
+    }
+  }
+
+  void add_instruction(std::uint32_t index) {
+    const Statement& statement = function_.body[index];
+    const Opcode opcode{statement.opcode()};
+    const std::string_view type = opcode.type();
+    const bool is_half = is_one_of(type, "f16", "bf16", "f16x2", "bf16x2");
+    // Saturation turns a NaN into 0 before it can be seen.
+    if ((!is_half && !is_one_of(type, "f32", "f64")) || opcode.types.size() != 1 || opcode.has("sat") ||
+        statement.predicate() || flow_.results[index].size() != 1)
+      return;
+    std::vector<std::optional<double>> constants;
+    for (const Operand& operand : statement.operands().subspan(1)) constants.push_back(constant_in(operand));
+    if (std::ranges::any_of(constants, [](auto constant) { return constant && std::isnan(*constant); }) ||
+        flow_.reads[index].size() > reported_operands)
+      return;
+
+    const std::uint32_t site = add_site(index, opcode.mnemonic, std::move(constants));
+    for (int half = 0; half < (type.ends_with("x2") ? 2 : 1); ++half) {
+      const auto hold = [&](std::uint32_t number, Code& code) {
+        return is_half ? widen_half(number, type, half, code) : keep(number, type == "f32" ? 32 : 64, code);
+      };
+      Suspect suspect{site, hold(flow_.results[index].front(), before_[index + 1])};
+      for (const Dataflow::Read& read : flow_.reads[index])
+        suspect.operands.push_back(hold(read.from, before_[index]));
+      suspect.reported = suspect.operands.size();
+      suspect.spreads = true;
+      run_.push_back(std::move(suspect));
+    }
+  }
+
+  [[nodiscard]] bool opens_call(std::uint32_t index) const {
+    const auto is_braced_call = [&] {
+      const auto end =
+          std::find_if(function_.body.begin() + index + 1, function_.body.end(), [](const Statement& each) {
+            return each.mnemonic() == "call" || each.kind() == StatementKind::open_scope ||
+                   each.kind() == StatementKind::close_scope;
+          });
+      return end != function_.body.end() && end->is_instruction();
+    };
+    return function_.body[index].kind() == StatementKind::open_scope && is_braced_call();
+  }
+
+  void visit(std::uint32_t index) {
+    const Statement& statement = function_.body[index];
+    const bool is_checked = sources_.is_used[index] && can_make_nan(statement.mnemonic());
+    const auto copies = copies_.find(index);
+    add_regions_tested_at(index);
+
+    const bool ends_block = statement.kind() == StatementKind::label ||
+                            is_one_of(statement.mnemonic(), "bra", "brx", "ret", "exit", "trap");
+    // No branch may come between a call and its parameters. A region that is tested at the top of a loop
+    // needs its inputs from the turn before, so it is tested before they are copied again.
+    const bool is_due = opens_call(index) || statement.opcode().starts_with("st.param") ||
+                        (is_checked && run_.size() >= longest_run) ||
+                        (copies != copies_.end() && has_loop_carried_suspect_);
+    if (ends_block || (depth_ == 0 && is_due)) test_run(index);
+    const auto is_rewritten = [&](std::uint32_t chosen) {
+      return std::ranges::count(flow_.results[index], sources_.chosen[chosen].number) > 0;
+    };
+    ends_block ? tested_registers_.clear()
+               : static_cast<void>(std::erase_if(tested_registers_, is_rewritten));
+
+    if (copies != copies_.end()) before_[index] += copies->second;
+    if (is_checked) add_instruction(index);
+    if (statement.kind() == StatementKind::open_scope) ++depth_;
+    if (statement.kind() == StatementKind::close_scope) --depth_;
+  }
+
+  void test_run(std::uint32_t index) {
+    if (run_.empty()) return;
+    std::vector<Value> ends;
+    for (const Suspect& suspect : run_) {
+      for (const Value& operand : suspect.operands) {
+        if (suspect.spreads) std::erase_if(ends, [&](const Value& end) { return end.name == operand.name; });
+      }
+      if (ends.empty() || ends.back().name != suspect.result.name) ends.push_back(suspect.result);
+    }
+    Code& code = before_[index];
+    code("mov.pred %cp_nan, 0;");
+    code += compare_pairs("nan.or", ends);
+    const std::uint32_t number = runs_++;
+    if (depth_ == 0) {
+      code("@%cp_nan bra $cp_nan_{};", number);
+      rare_("$cp_nan_{}:", number);
+      rare_ += find_culprit(run_);
+      rare_("bra $cp_on_{};", number);
+    } else {
+      // A label inside braces cannot be reached from the end of the function.
+      code("@!%cp_nan bra $cp_on_{};", number);
+      code += find_culprit(run_);
+    }
+    code("$cp_on_{}:", number);
+    run_.clear();
+    has_loop_carried_suspect_ = false;
+  }
+
+  Output& output_;
+  const Function& function_;
+  const Places places_;
+  const Dataflow flow_;
+  const NanSources sources_;
+
+  /// What goes before each statement, and before the closing brace.
+  std::vector<Code> before_;
+  Code initialisation_, rare_;
+  /// For each chosen register, one for each of its regions. They have no result yet.
+  std::vector<std::vector<Suspect>> chosen_suspects_;
+  /// For each statement of a region, what must be noted before it runs.
+  std::map<std::uint32_t, Code> copies_;
+
+  /// The suspects since the last test.
+  std::vector<Suspect> run_;
+  bool has_loop_carried_suspect_ = false;
+  /// The chosen registers whose present values have been tested in this basic block.
+  std::set<std::uint32_t> tested_registers_;
+  int depth_ = 0;
+  std::uint32_t runs_ = 0, singles_ = 0, doubles_ = 0, writers_ = 0;
+};
+
+}  // namespace
+
+std::string trap_nans(Output& output) {
+  for (const Function& function : output.module.functions) {
+    if (function.is_defined() && !is_maths_library(output.module, function))
+      FunctionTrap{output, function}.write();
+  }
+  return report_definition();
+}
+
+}  // namespace cuglow::ptx::probing

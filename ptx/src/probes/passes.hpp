@@ -1,0 +1,51 @@
+// The three probes, each of which adds its own edits. None of them sees another's code, or the guard's.
+#pragma once
+
+#include <cuglow/ptx/probes.hpp>
+#include <cuglow/ptx/source_lines.hpp>
+
+#include "rewriting/code.hpp"
+
+namespace cuglow::ptx::probing {
+
+/// The probed module so far.
+struct Output {
+  const Module& module;
+  const LineIndex lines;
+  Rewriter& rewriter;
+  ProbeMap map;
+};
+
+/// Each returns the variables and routines that its edits need, which go at the top of the module.
+std::string trap_nans(Output& output);
+std::string count_work(Output& output);
+std::string redirect_printf(Output& output);
+
+/// The address of a member of ProbeState::Targets, as an operand.
+inline std::string target_at(std::size_t offset) {
+  return fmt::format("[{}+{}]", probe_state_variable, offset);
+}
+
+/// Multiprocessors add to different copies of the counters, since atomics on one address take turns.
+inline constexpr std::uint32_t counter_copies = 32;
+
+/// A basic block has the first two counters, and an access to memory has the other four.
+enum BlockCounter : std::uint32_t { warps_entered, idle_lanes, block_counters };
+enum AccessCounter : std::uint32_t {
+  sectors_touched,
+  sectors_needed,
+  shared_requests,
+  extra_passes,
+  access_counters
+};
+
+/// The log starts with its length in words and a flag that says it was full. Each call then has the number of
+/// its site, and its format with a word for each character, up to a zero. Each argument follows the character
+/// that asks for it as two words, and a string follows its address, up to a zero.
+inline constexpr std::uint32_t watch_log_words = 1 << 16;
+
+/// Characters of a format's conversions. The device and the host must agree on these.
+inline constexpr std::string_view long_modifiers = "lztj", integer_conversions = "diuoxXc",
+                                  wide_conversions = "fFeEgGaAps";
+
+}  // namespace cuglow::ptx::probing

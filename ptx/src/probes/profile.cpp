@@ -1,0 +1,290 @@
+// PTX in, PTX out: each warp counts the basic blocks that it enters and the lanes that are idle there, and
+// measures each access to global or shared memory. The host multiplies a block's count by its instructions,
+// so every line's count is exact though only blocks are counted.
+#include <cuglow/ptx/control_flow.hpp>
+#include <cuglow/ptx/opcode.hpp>
+#include <cuglow/ptx/print.hpp>
+#include <cuglow/ptx/scope.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <utility>
+
+#include "probes/passes.hpp"
+#include "rewriting/places.hpp"
+#include "rewriting/statements.hpp"
+
+namespace cuglow::ptx::probing {
+namespace {
+
+constexpr std::uint32_t counter_bytes = sizeof(std::uint64_t);
+
+// Both routines are called by the lanes that make the access. A lane is the first of those that agree on
+// something if none of them is below it.
+constexpr std::string_view access_routines = R"(
+.func __cuglow_count_global(.reg .b64 %counters, .reg .b64 %address, .reg .b32 %bytes)
+{{
+	.reg .pred %is_first;
+	.reg .b32 %lanes, %below, %key, %same_sector, %peers, %sectors, %needed;
+	.reg .b64 %wide;
+	activemask.b32 %lanes;
+	mov.u32 %below, %lanemask_lt;
+	// Count the different sectors.
+	shr.u64 %wide, %address, 5;
+	cvt.u32.u64 %key, %wide;
+	match.any.sync.b32 %same_sector, %key, %lanes;
+	and.b32 %peers, %same_sector, %below;
+	setp.eq.u32 %is_first, %peers, 0;
+	vote.sync.ballot.b32 %sectors, %is_first, %lanes;
+	popc.b32 %sectors, %sectors;
+	// Count the different addresses, and round their bytes up to sectors.
+	cvt.u32.u64 %key, %address;
+	match.any.sync.b32 %peers, %key, %lanes;
+	and.b32 %peers, %peers, %same_sector;
+	and.b32 %peers, %peers, %below;
+	setp.eq.u32 %is_first, %peers, 0;
+	vote.sync.ballot.b32 %needed, %is_first, %lanes;
+	popc.b32 %needed, %needed;
+	mad.lo.u32 %needed, %needed, %bytes, 31;
+	shr.u32 %needed, %needed, 5;
+	// One lane adds for the warp.
+	and.b32 %peers, %lanes, %below;
+	setp.eq.u32 %is_first, %peers, 0;
+	cvt.u64.u32 %wide, %sectors;
+	@%is_first red.global.add.u64 [%counters+{touched}], %wide;
+	cvt.u64.u32 %wide, %needed;
+	@%is_first red.global.add.u64 [%counters+{needed}], %wide;
+	ret;
+}}
+
+// A pass serves 128 bytes, as slots of 2 to the power of %slot_bits. With slots wider than a bank, the warp
+// is served in halves or quarters, and only lanes of the same part conflict.
+.func __cuglow_count_shared(.reg .b64 %counters, .reg .b64 %address, .reg .b32 %slot_bits)
+{{
+	.reg .pred %is_first, %is_extra;
+	.reg .b32 %lanes, %below, %part, %shift, %slot, %key, %peers, %firsts, %pass, %passes;
+	.reg .b64 %wide;
+	activemask.b32 %lanes;
+	mov.u32 %below, %lanemask_lt;
+	mov.u32 %part, %laneid;
+	sub.u32 %shift, 7, %slot_bits;
+	shr.u32 %part, %part, %shift;
+	// Lanes that want the same slot share it, so the first stands for them all.
+	cvt.u32.u64 %slot, %address;
+	shr.u32 %slot, %slot, %slot_bits;
+	mad.lo.u32 %key, %slot, 4, %part;
+	match.any.sync.b32 %peers, %key, %lanes;
+	and.b32 %peers, %peers, %below;
+	setp.eq.u32 %is_first, %peers, 0;
+	vote.sync.ballot.b32 %firsts, %is_first, %lanes;
+	// A slot is served in the pass after those of the earlier slots in its bank.
+	shl.b32 %key, 1, %shift;
+	sub.u32 %key, %key, 1;
+	and.b32 %key, %key, %slot;
+	mad.lo.u32 %key, %key, 4, %part;
+	match.any.sync.b32 %peers, %key, %lanes;
+	and.b32 %peers, %peers, %firsts;
+	and.b32 %peers, %peers, %below;
+	popc.b32 %pass, %peers;
+	selp.u32 %pass, %pass, 0, %is_first;
+	// Count the different passes after each part's first.
+	mad.lo.u32 %key, %pass, 4, %part;
+	match.any.sync.b32 %peers, %key, %lanes;
+	and.b32 %peers, %peers, %below;
+	setp.eq.u32 %is_first, %peers, 0;
+	setp.ne.and.u32 %is_extra, %pass, 0, %is_first;
+	vote.sync.ballot.b32 %passes, %is_extra, %lanes;
+	popc.b32 %passes, %passes;
+	// One lane adds for the warp.
+	and.b32 %peers, %lanes, %below;
+	setp.eq.u32 %is_first, %peers, 0;
+	@%is_first red.global.add.u64 [%counters+{requests}], 1;
+	setp.ne.and.u32 %is_extra, %passes, 0, %is_first;
+	cvt.u64.u32 %wide, %passes;
+	@%is_extra red.global.add.u64 [%counters+{passes}], %wide;
+	ret;
+}}
+)";
+
+Code count_block(std::uint32_t counter, std::uint32_t instructions) {
+  Code code;
+  code("activemask.b32 %cp_x;");
+  code("and.b32 %cp_y, %cp_x, %cp_below;");
+  code("setp.eq.u32 %cp_counts, %cp_y, 0;");
+  code("@%cp_counts red.global.add.u64 [%cp_counters+{}], 1;", (counter + warps_entered) * counter_bytes);
+  code("not.b32 %cp_x, %cp_x;");
+  code("setp.ne.and.u32 %cp_counts, %cp_x, 0, %cp_counts;");
+  code("popc.b32 %cp_x, %cp_x;");
+  code("cvt.u64.u32 %cp_wide, %cp_x;");
+  code("@%cp_counts red.global.add.u64 [%cp_counters+{}], %cp_wide;", (counter + idle_lanes) * counter_bytes);
+  code("add.u32 %cp_cost, %cp_cost, {};", instructions);
+  return code;
+}
+
+Code start_condition(const Statement& statement) {
+  Code code;
+  code("mov.pred %cp_counts, 1;");
+  if (statement.predicate()) code("setp.eq.and.u32 %cp_counts, 0, 0, {};", print(*statement.predicate()));
+  return code;
+}
+
+/// Adds the thread's instructions in this function to its pixel, if the grid has a thread for each pixel and
+/// no block beyond them. %cp_counts says whether the thread leaves here.
+Code add_cost_to_pixel() {
+  Code code;
+  code("mov.u32 %cp_pixel, 0;");
+  for (const auto& [axis, size] : {std::pair{'y', offsetof(ProbeState::Targets, height)},
+                                   std::pair{'x', offsetof(ProbeState::Targets, width)}}) {
+    code("ld.global.u32 %cp_size, {};", target_at(size));
+    code("mov.u32 %cp_y, %ntid.{};", axis);
+    code("mov.u32 %cp_x, %nctaid.{};", axis);
+    code("mul.lo.u32 %cp_x, %cp_x, %cp_y;");
+    code("sub.u32 %cp_x, %cp_x, %cp_size;");
+    code("setp.lt.and.u32 %cp_counts, %cp_x, %cp_y, %cp_counts;");
+    code("mov.u32 %cp_x, %ctaid.{};", axis);
+    code("mul.lo.u32 %cp_x, %cp_x, %cp_y;");
+    code("mov.u32 %cp_y, %tid.{};", axis);
+    code("add.u32 %cp_x, %cp_x, %cp_y;");
+    code("setp.lt.and.u32 %cp_counts, %cp_x, %cp_size, %cp_counts;");
+    code("mad.lo.u32 %cp_pixel, %cp_pixel, %cp_size, %cp_x;");
+  }
+  code("ld.global.u64 %cp_wide, {};", target_at(offsetof(ProbeState::Targets, costs)));
+  code("mad.wide.u32 %cp_wide, %cp_pixel, 4, %cp_wide;");
+  code("@%cp_counts red.global.add.u32 [%cp_wide], %cp_cost;");
+  return code;
+}
+
+class Profiler {
+ public:
+  explicit Profiler(Output& output) : output_(output), map_(output.map) {}
+
+  std::string write() {
+    for (std::uint32_t index = 0; index < output_.module.functions.size(); ++index) {
+      if (output_.module.functions[index].is_defined()) count_function(index);
+    }
+    // Each copy starts a sector of its own.
+    map_.counter_count = (map_.counter_count / 4 + 1) * 4;
+    for (const Function& function : output_.module.functions) {
+      if (function.is_defined())
+        output_.rewriter.insert_after(function.body_text.substr(0, 1), start_function().text);
+    }
+    for (auto& [piece, code] : insertions_) output_.rewriter.insert_before(piece, std::move(code.text));
+    return fmt::format(".visible .global .align 32 .b64 {}[{}];\n", counters_variable,
+                       std::size_t{map_.counter_count} * counter_copies) +
+           fmt::format(access_routines, fmt::arg("touched", sectors_touched * counter_bytes),
+                       fmt::arg("needed", sectors_needed * counter_bytes),
+                       fmt::arg("requests", shared_requests * counter_bytes),
+                       fmt::arg("passes", extra_passes * counter_bytes));
+  }
+
+ private:
+  [[nodiscard]] Code start_function() const {
+    Code code{"\n\t"};
+    code(".reg .pred %cp_counts, %cp_is_in_space;");
+    code(".reg .b32 %cp_x, %cp_y, %cp_below, %cp_cost, %cp_pixel, %cp_size;");
+    code(".reg .b64 %cp_counters, %cp_wide, %cp_address;");
+    code("mov.u32 %cp_cost, 0;");
+    code("mov.u32 %cp_below, %lanemask_lt;");
+    code("mov.u32 %cp_x, %smid;");
+    code("and.b32 %cp_x, %cp_x, {};", counter_copies - 1);
+    code("mov.u64 %cp_counters, {};", counters_variable);
+    code("mad.wide.u32 %cp_counters, %cp_x, {}, %cp_counters;", map_.counter_count * counter_bytes);
+    return code;
+  }
+
+  std::uint32_t take_counters(std::uint32_t count) {
+    return std::exchange(map_.counter_count, map_.counter_count + count);
+  }
+
+  std::uint32_t line_of(const Places& places, std::uint32_t statement) {
+    const Location* const location = places.location_of(statement);
+    if (location && location == last_location_) return last_line_;
+    Place place = places.place_of(statement);
+    if (place.file.empty() && place.in_library) place.line = 0;
+    const auto [entry, is_new] =
+        line_numbers_.try_emplace({place.file, place.line}, static_cast<std::uint32_t>(map_.lines.size()));
+    if (is_new) map_.lines.push_back(std::move(place));
+    last_location_ = location;
+    return last_line_ = entry->second;
+  }
+
+  void count_function(std::uint32_t number) {
+    const Function& function = output_.module.functions[number];
+    const Places places{output_.module, function, output_.lines};
+    Scope scope{output_.module, function};
+    const ControlFlow flow{output_.module, function};
+    for (const Block& block : flow.blocks) {
+      std::map<std::uint32_t, std::uint32_t> by_line;
+      std::optional<std::uint32_t> first;
+      std::uint32_t instructions = 0;
+      for (std::uint32_t index = block.begin; index < block.end; ++index) {
+        if (!function.body[index].is_instruction()) continue;
+        if (!first) first = index;
+        ++by_line[line_of(places, index)];
+        ++instructions;
+      }
+      if (first) {
+        const std::uint32_t counter = take_counters(block_counters);
+        for (const auto& [line, count] : by_line) map_.runs.push_back({counter, line, number, count});
+        insertions_.emplace_back(function.body[*first].text(), count_block(counter, instructions));
+      }
+      for (std::uint32_t index = block.begin; index < block.end; ++index) {
+        const Statement& statement = function.body[index];
+        scope.enter(statement);
+        if (is_one_of(statement.mnemonic(), "ld", "ldu", "st", "atom", "red"))
+          count_access(statement, scope, line_of(places, index), number);
+        if (!is_one_of(statement.mnemonic(), "ret", "exit")) continue;
+        insertions_.emplace_back(statement.text(), start_condition(statement));
+        insertions_.back().second += add_cost_to_pixel();
+      }
+    }
+  }
+
+  void count_access(const Statement& statement, const Scope& scope, std::uint32_t line,
+                    std::uint32_t function) {
+    const Opcode opcode{statement.opcode()};
+    const auto address = std::ranges::find(statement.operands(), OperandKind::address, &Operand::kind);
+    if (address == statement.operands().end() || address->parts().size() != 1 || opcode.width() == 0) return;
+    const Operand& base = address->parts().front();
+    const Variable* const named = base.kind() == OperandKind::name ? scope.find(base.text()) : nullptr;
+    if (!named) return;
+    const Space space = named->space == Space::reg ? opcode.space() : named->space;
+    if (space != Space::global && space != Space::shared && space != Space::generic) return;
+
+    const std::uint32_t counter = take_counters(access_counters);
+    map_.accesses.push_back({counter, line, function, opcode.mnemonic == "st", opcode.width()});
+    Code code = start_condition(statement);
+    code("{} %cp_address, {};", named->space == Space::reg && named->size == 4 ? "cvt.u64.u32" : "mov.u64",
+         base.text());
+    code("add.s64 %cp_address, %cp_address, {};", base.value());
+    code("add.u64 %cp_wide, %cp_counters, {};", counter * counter_bytes);
+    for (const Space counted : {Space::global, Space::shared}) {
+      if (space != counted && space != Space::generic) continue;
+      if (space == Space::generic) {
+        code("isspacep.{} %cp_is_in_space, %cp_address;", name_of(counted));
+        code("and.pred %cp_is_in_space, %cp_is_in_space, %cp_counts;");
+      }
+      const auto slot_bits =
+          static_cast<std::uint32_t>(std::countr_zero(std::clamp(opcode.width(), 4U, 16U)));
+      code("@{} call __cuglow_count_{}, (%cp_wide, %cp_address, {});",
+           space == counted ? "%cp_counts" : "%cp_is_in_space", name_of(counted),
+           counted == Space::global ? opcode.width() : slot_bits);
+    }
+    insertions_.emplace_back(statement.text(), std::move(code));
+  }
+
+  Output& output_;
+  ProbeMap& map_;
+  /// These wait until the start of each function has been written, which needs the number of counters.
+  std::vector<std::pair<std::string_view, Code>> insertions_;
+  std::map<std::pair<std::string, int>, std::uint32_t> line_numbers_;
+  const Location* last_location_ = nullptr;
+  std::uint32_t last_line_ = 0;
+};
+
+}  // namespace
+
+std::string count_work(Output& output) { return Profiler{output}.write(); }
+
+}  // namespace cuglow::ptx::probing

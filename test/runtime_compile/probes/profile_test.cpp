@@ -1,0 +1,138 @@
+#include <algorithm>
+#include <numeric>
+
+#include "probed.hpp"
+#include "support/files.hpp"
+
+namespace cuglow::test {
+namespace {
+
+LineProfile line_in(const Profile& profile, int line) {
+  const auto found = std::ranges::find(profile.lines, line, &LineProfile::line);
+  REQUIRE(found != profile.lines.end());
+  return *found;
+}
+
+// Thread n goes n times through the loop, so every count can be worked out by hand.
+constexpr const char* triangle = R"(.version 8.0
+.target sm_75
+.address_size 64
+.visible .entry triangle() {
+  .reg .pred %p; .reg .b32 %n;
+  .loc 1 10 1
+  mov.u32 %n, %tid.x;
+  setp.eq.u32 %p, %n, 0;
+  @%p bra $end;
+$again:
+  .loc 1 11 1
+  sub.u32 %n, %n, 1;
+  .loc 1 12 1
+  setp.ne.u32 %p, %n, 0;
+  @%p bra $again;
+$end:
+  .loc 1 13 1
+  ret;
+}
+.file 1 "triangle.cu"
+)";
+
+}  // namespace
+
+TEST_CASE("a profile counts each thread's instructions exactly, with the guard and without", "[cpu]") {
+  const bool is_guarded = GENERATE(false, true);
+  const Host host;
+  LiveProgram program{
+      host.gpu, Source::memory("triangle.ptx", triangle),
+      Probed::with({.profile = true}, {.guard = is_guarded ? std::optional{GuardOptions{}} : std::nullopt})};
+  const auto kernel = program.kernel<>("triangle");
+  next_swap(program);
+  CHECK_CONTAINS(error_from([&] { program.map_costs(-1, 1); }).what(), "the size is -1x1");
+  program.map_costs(38, 3);
+  kernel.launch(host.stream, {{1, 3}, {40}});
+  const Profile profile = program.take_profile();
+  NEEDS_RUNNING_KERNELS();
+
+  // There are three blocks of 40 threads, and so of two warps, whose last threads take 31 and 39 turns.
+  constexpr std::uint64_t turns = 3 * 39 * 40 / 2, warp_turns = std::uint64_t{3} * (31 + 39);
+  CHECK(line_in(profile, 10) == LineProfile{"triangle.cu", 10, 360, 18});
+  CHECK(line_in(profile, 10).active_lanes() == 40.0 / 64);
+  CHECK(line_in(profile, 11) == LineProfile{"triangle.cu", 11, turns, warp_turns});
+  CHECK(line_in(profile, 12).count == 2 * turns);
+  CHECK(line_in(profile, 13).count == 120);
+  REQUIRE(profile.costs.size() == 114);
+  for (std::uint32_t pixel = 0; pixel < 114; ++pixel) CHECK(profile.costs[pixel] == 4 + 3 * (pixel % 38));
+
+  // The counts start again, and a grid of another size adds to no pixel.
+  kernel.launch(host.stream, {{1, 4}, {40}});
+  const Profile next = program.take_profile();
+  CHECK(line_in(next, 13).count == 160);
+  CHECK(std::reduce(next.costs.begin(), next.costs.end()) == 0);
+}
+
+TEST_CASE("a profile counts the sectors and the bank conflicts of each pattern of access", "[cpu]") {
+  Probed probed{R"(__device__ __noinline__ float through_pointer(const float* any) { return *any; }
+    extern "C" __global__ void patterns(const float* in, float* out, int stride, int lanes) {
+      __shared__ float4 tile[1024];
+      const int lane = threadIdx.x, at = lane * stride;
+      if (lane >= lanes) return;
+      tile[at] = {1, 2, 3, 4};
+      __syncwarp(__activemask());
+      float sum = in[at];
+      sum += reinterpret_cast<float*>(tile)[at];
+      sum += reinterpret_cast<double*>(tile)[at];
+      sum += through_pointer(lane < 16 ? in + at : &tile[0].x + at);
+      out[lane] = sum;
+    })",
+                {.profile = true}};
+  NEEDS_RUNNING_KERNELS();
+  const DeviceBuffer<float> in{probed.host.gpu, 1024}, out{probed.host.gpu, 32};
+  const auto kernel = probed.program.kernel<const float*, float*, int, int>("patterns");
+  // The sectors touched and needed, then the conflicts of 4, 8 and 16 bytes, then both through a generic
+  // pointer.
+  const auto counts = [&](int stride, int lanes = 32) {
+    kernel.launch(probed.host.stream, {{1}, {32}}, in, out, stride, lanes);
+    const Profile profile = probed.program.take_profile();
+    CHECK(line_in(profile, 9).shared_accesses == 1);
+    return std::vector{line_in(profile, 8).sectors,        line_in(profile, 8).needed_sectors,
+                       line_in(profile, 9).bank_conflicts, line_in(profile, 10).bank_conflicts,
+                       line_in(profile, 6).bank_conflicts, line_in(profile, 1).sectors,
+                       line_in(profile, 1).bank_conflicts};
+  };
+  using Counts = std::vector<std::uint64_t>;
+  CHECK(counts(0) == Counts{1, 1, 0, 0, 0, 1, 0});
+  CHECK(counts(1) == Counts{4, 4, 0, 0, 0, 2, 0});
+  CHECK(counts(2) == Counts{8, 4, 1, 2, 4, 4, 0});
+  CHECK(counts(3) == Counts{12, 4, 0, 0, 0, 6, 0});
+  CHECK(counts(32) == Counts{32, 4, 31, 30, 28, 16, 15});
+  CHECK(counts(32, 5) == Counts{5, 1, 4, 4, 4, 5, 0});
+}
+
+TEST_CASE("a profile names the naive transpose and the one with bank conflicts, and not the padded one",
+          "[cpu]") {
+  Probed probed{read_file(data("kernels/transpose.cu")), {.profile = true}, {.guard = GuardOptions{}}};
+  NEEDS_RUNNING_KERNELS();
+  constexpr int side = 64;
+  const DeviceBuffer<float> from{probed.host.gpu, std::size_t{side} * side}, to{probed.host.gpu, from.size()};
+  std::vector<float> values(from.size());
+  std::iota(values.begin(), values.end(), 0.0F);
+  upload(probed.host.stream, from, values);
+  const auto findings = [&](const char* name) {
+    fill_bytes(probed.host.stream, to, 0);
+    probed.program.kernel<float*, const float*, int>(name).launch(probed.host.stream, {{2, 2}, {32, 8}}, to,
+                                                                  from, side);
+    CHECK(to_vector(probed.host.stream, to).at(40 * side + 3) == 3 * side + 40);
+    std::string text;
+    for (const Diagnostic& finding : probed.program.take_profile().findings)
+      text += to_string(finding) + '\n';
+    CHECK(std::ranges::count(text, '\n') <= 1);
+    return text;
+  };
+  const std::string naive = findings("naive"), tiled = findings("tiled");
+  CHECK_CONTAINS(naive, "probed.cu:5: warning: uncoalesced write of global memory: it touches 8.0 times");
+  CHECK_CONTAINS(naive, "a tile in shared memory");
+  CHECK_CONTAINS(tiled, "probed.cu:14: warning: 32-way bank conflict in a read");
+  CHECK_CONTAINS(tiled, "Pad each row");
+  CHECK(findings("padded").empty());
+}
+
+}  // namespace cuglow::test
