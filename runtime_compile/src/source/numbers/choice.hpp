@@ -10,6 +10,7 @@
 // meaning unnoticed are pinned from the start, and so are the usual kinds that must be constants. For the
 // rest the compiler is the judge: after an error, pin_line() pins whatever that line depends on.
 
+#include <map>
 #include <unordered_map>
 
 #include "source/numbers/file_outline.hpp"
