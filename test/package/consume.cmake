@@ -13,6 +13,24 @@ function(build_and_run folder program)
   run(${WORK}/${folder}/${program})
 endfunction()
 
+# Builds a copy of the example, which can therefore reach nothing else in the checkout.
+function(build_and_run_flock prefix)
+  file(COPY ${SOURCE}/tools/examples/flock/ DESTINATION ${WORK}/flock_source)
+  run(${CMAKE_COMMAND} -S flock_source -B flock -G ${GENERATOR} -DCMAKE_CXX_COMPILER=${CXX} -DCMAKE_UNITY_BUILD=ON
+      -DCUGLOW_CUDA_INCLUDE_DIR=${CUDA_INCLUDE} -DCMAKE_PREFIX_PATH=${prefix})
+  run(${CMAKE_COMMAND} --build flock)
+
+  # The fake driver runs no kernel, but it has graphs. One capture must last through the reload.
+  execute_process(COMMAND ${WORK}/flock/example-flock --frames 4 --wind-from 2 --no-check
+                  OUTPUT_VARIABLE output ECHO_OUTPUT_VARIABLE COMMAND_ERROR_IS_FATAL ANY)
+  if(NOT output MATCHES "graph captures: 1, live nodes: 2\n")
+    message(FATAL_ERROR "the flock's graph did not follow the reload")
+  endif()
+  if(EXISTS ${BUILD}/bin/libcuglow-cpu.so)
+    run(${CMAKE_COMMAND} -E env CUGLOW_DEVICE=cpu ${WORK}/flock/example-flock --save flock.ppm)
+  endif()
+endfunction()
+
 file(REMOVE_RECURSE ${WORK})
 file(MAKE_DIRECTORY ${WORK})
 set(ENV{CUGLOW_CUDA_LIBRARY} ${FAKE_DRIVER})
@@ -54,6 +72,8 @@ if(WAY STREQUAL "installed")
     run(${prefix}/bin/cuglow new scene.cu)
     run(${prefix}/bin/cuglow render scene.cu -o scene.png --size 8x8)
     run(${prefix}/bin/cuglow run --source empty.cu -- ${CMAKE_COMMAND} -E true)
+    # It needs GLFW, as the viewer does.
+    build_and_run_flock(${prefix})
   endif()
 elseif(WAY STREQUAL "subdirectory")
   # Building the libraries again would take minutes. This compiles against them, and the next way links one.

@@ -10,6 +10,8 @@ foreach(name texture_to_cuda present_pixels grab_framebuffer video_steps live_me
   list(APPEND programs ${program})
 endforeach()
 add_custom_target(cuglow_examples DEPENDS ${programs})
+add_subdirectory(flock)
+add_dependencies(cuglow_examples example-flock)
 add_subdirectory(scene_host)
 if(TARGET cuglow_vulkan_device)
   add_subdirectory(vulkan)
