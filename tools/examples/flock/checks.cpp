@@ -35,6 +35,10 @@ bool is_drawn(const Bird& bird, const Picture& picture) {
   return std::max({pixel.r, pixel.g, pixel.b}) == 255;
 }
 
+bool is_darker_than_sky(cuglow::Rgba8 pixel) {
+  return pixel.r < sky_colour.r || pixel.g < sky_colour.g || pixel.b < sky_colour.b;
+}
+
 }  // namespace
 
 std::vector<std::string> find_mistakes(const Snapshot& flock, const Picture& picture, Tally expected) {
@@ -63,7 +67,7 @@ std::vector<std::string> find_mistakes(const Snapshot& flock, const Picture& pic
       "the birds do not follow their routes");
   expect(std::ranges::all_of(flock.birds, [&](const Bird& bird) { return is_drawn(bird, picture); }),
          "a bird is missing from the picture");
-  expect(std::ranges::count(picture.pixels, sky_colour) > 0, "the sky does not have the engine's colour");
+  expect(std::ranges::none_of(picture.pixels, is_darker_than_sky), "a pixel is darker than the engine's sky");
   return mistakes;
 }
 
