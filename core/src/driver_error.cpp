@@ -57,6 +57,19 @@ Explanation explain(CUresult result) {
     case CUDA_ERROR_INVALID_GRAPHICS_CONTEXT:
       return {ErrorCode::wrong_gl_context, "the GL context is missing or is not the resource's",
               "Make the resource's GL context current on this thread"};
+    case CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED:
+    case CUDA_ERROR_STREAM_CAPTURE_INVALIDATED:
+    case CUDA_ERROR_STREAM_CAPTURE_MERGE:
+    case CUDA_ERROR_STREAM_CAPTURE_UNMATCHED:
+    case CUDA_ERROR_STREAM_CAPTURE_UNJOINED:
+    case CUDA_ERROR_STREAM_CAPTURE_ISOLATION:
+    case CUDA_ERROR_STREAM_CAPTURE_IMPLICIT:
+    case CUDA_ERROR_CAPTURED_EVENT:
+    case CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD:
+      return {
+          ErrorCode::driver_failure,
+          "this call or an earlier one is not allowed while a graph is being captured",
+          "Wait, allocate and read results outside the capture, and join each stream that the capture forks"};
     case CUDA_ERROR_INVALID_VALUE:
     case CUDA_ERROR_INVALID_HANDLE:
       return {ErrorCode::invalid_argument, "the driver refused an argument",

@@ -27,6 +27,10 @@ class LiveFunction {
   /// Holds for later builds too.
   void set_attribute(CUfunction_attribute which, int value) const;
 
+  /// The largest grid that a cooperative launch with that block and shared memory may have, or 0 while the
+  /// kernel is not ready. If the host asks before each launch, an edit may lower the answer.
+  [[nodiscard]] unsigned cooperative_blocks(const LaunchShape& shape) const;
+
   /// Returns false, and launches nothing, while the kernel is not ready; poll() says why. The program may
   /// use a borrowed `stream` again at its next swap, unless LiveProgram::forget is called. A graph that
   /// captures the launch keeps this build loaded for as long as it lives. Throws invalid_argument for a

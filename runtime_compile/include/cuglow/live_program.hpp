@@ -136,8 +136,8 @@ class LiveProgram {
                                       Need need = Need::required);
 
   /// Swaps in a finished build, or hands over why one failed or where the guard stopped a kernel. It never
-  /// waits, and with no news it allocates nothing. Call it between frames, and not while a stream that the
-  /// program has used is being captured.
+  /// waits, and with no news it allocates nothing. Call it between frames. While a stream that the program
+  /// has used is being captured, it swaps nothing.
   std::optional<Reload> poll();
   /// As poll(), after waiting for the builds under way and swapping in the optimised one. It does not wait
   /// for launches: once their stream is synchronised, both this and poll() report a fault of theirs first.

@@ -63,8 +63,9 @@ cuglow_status cuglow_kernel_cooperative_blocks(const cuglow_kernel* kernel, unsi
                                                unsigned shared_bytes, int* blocks) {
   return guarded([&] {
     if (block_threads == 0) refuse("block_threads", "is 0");
-    *CUGLOW_GIVEN(blocks) = current_function(kernel, "cuglow_kernel_cooperative_blocks")
-                                .cooperative_blocks({.block = {block_threads}, .shared_bytes = shared_bytes});
+    (void)current_function(kernel, "cuglow_kernel_cooperative_blocks");
+    *CUGLOW_GIVEN(blocks) = static_cast<int>(
+        kernel->object.cooperative_blocks({.block = {block_threads}, .shared_bytes = shared_bytes}));
   });
 }
 

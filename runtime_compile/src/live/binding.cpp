@@ -82,7 +82,10 @@ Objection check_last_launch(const LoadedKernel& kernel, const Binding& binding) 
     return fmt::format("leaves {} bytes of dynamic shared memory, but the host asks for {}", most,
                        shared_bytes);
   }
-  const std::optional<LaunchObstacle> obstacle = obstacle_to(kernel, binding.last_shape, *binding.last_mode);
+  LaunchShape next = binding.last_shape;
+  if (binding.fits_its_grid && binding.last_mode->cooperative.value_or(false))
+    next.grid = binding.last_mode->cluster.value_or(Dim3{});
+  const std::optional<LaunchObstacle> obstacle = obstacle_to(kernel, next, *binding.last_mode);
   if (!obstacle) return std::nullopt;
   return fmt::format("cannot take the host's launch: {}. {}", obstacle->cause, obstacle->remedy);
 }

@@ -49,6 +49,9 @@ struct Binding : std::enable_shared_from_this<Binding> {
   LaunchShape last_shape;
   /// Empty until there has been one.
   std::optional<LaunchMode> last_mode;
+  /// Whether the host has asked how many blocks fit since its last launch, and whether it had before that
+  /// one. A host that asks each time will fit its grid to the next build too.
+  bool has_asked_for_grid = false, fits_its_grid = false;
   /// In the running build, or null.
   const LoadedKernel* kernel = nullptr;
 };

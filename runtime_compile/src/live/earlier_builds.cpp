@@ -1,5 +1,7 @@
 #include "live/earlier_builds.hpp"
 
+#include <utility>
+
 namespace cuglow::detail {
 
 void EarlierBuilds::add(std::unique_ptr<Build> build, Role role) {
@@ -22,6 +24,8 @@ std::unique_ptr<Build> EarlierBuilds::take_needless() {
     if (!entry.ran_clean) continue;
     // A graph may launch a kept build at any time, so its verdict stays open.
     if ((has_newer_fallback || !entry.is_fallback) && !entry.build->is_kept()) return take(index);
+    // Its copies of the host's memory would otherwise last as long as the graph. Freeing them may wait, once.
+    if (has_newer_fallback && std::exchange(entry.is_fallback, false)) entry.build->saved_ranges = {};
     has_newer_fallback |= entry.is_fallback;
   }
   return nullptr;

@@ -8,7 +8,7 @@
 namespace cuglow::detail {
 
 /// Checked builds that have been swapped out: those whose verdict is still open, and the last that ran clean.
-/// Nothing here waits.
+/// Nothing here waits for their launches.
 class EarlierBuilds {
  public:
   enum class Role { fallback, replaced_draft };

@@ -135,19 +135,30 @@ std::optional<std::string> FollowedGraph::obstacle() const {
   return std::nullopt;
 }
 
-std::optional<std::string> FollowedGraph::update_nodes() try {
-  for (std::size_t index = 0; index < nodes_.size(); ++index) {
-    Node& node = nodes_[index];
-    const bool runs =
-        node.binding->kernel &&
-        program_->set_node(*node.binding, executable_, node.handle, node.shape,
-                           {node.arguments.values(), node.bounds.extents}, node.mode, node.bounds.memory);
-    if (runs) (*keepers_)[index] = program_->keep_running_build();
-    set_enabled(node, runs);
+std::optional<std::string> FollowedGraph::update_nodes() {
+  std::size_t index = 0;
+  try {
+    for (; index < nodes_.size(); ++index) {
+      Node& node = nodes_[index];
+      const bool runs =
+          node.binding->kernel &&
+          program_->set_node(*node.binding, executable_, node.handle, node.shape,
+                             {node.arguments.values(), node.bounds.extents}, node.mode, node.bounds.memory);
+      if (runs) (*keepers_)[index] = program_->keep_running_build();
+      set_enabled(node, runs);
+    }
+    return std::nullopt;
+  } catch (const Error& error) {
+    // Two builds in one graph would each work on their own variables.
+    if (index > 0) turn_off_nodes();
+    return fmt::format("the driver refused to update it ({}: {})", error.call(), error.cause());
   }
-  return std::nullopt;
-} catch (const Error& error) {
-  return fmt::format("the driver refused to update it ({}: {})", error.call(), error.cause());
+}
+
+void FollowedGraph::turn_off_nodes() try {
+  for (Node& node : nodes_) set_enabled(node, false);
+} catch (const Error&) {
+  return;  // The host is told to capture again in any case, and each node's code is still loaded.
 }
 
 void FollowedGraph::set_enabled(Node& node, bool is_enabled) const {

@@ -47,6 +47,7 @@ class FollowedGraph {
   std::shared_ptr<Binding> binding_for(const CapturedKernel& kernel);
   [[nodiscard]] std::optional<std::string> obstacle() const;
   std::optional<std::string> update_nodes();
+  void turn_off_nodes();
   void set_enabled(Node& node, bool is_enabled) const;
 
   Program* program_;

@@ -1,7 +1,20 @@
 // What a Program does when the host reaches its variables, or shows it memory that should be rolled back.
+#include <cuglow/error.hpp>
+
 #include "live/program.hpp"
 
 namespace cuglow::detail {
+
+namespace {
+
+/// A graph would repeat the call's copy at every replay, from memory that has been freed by then.
+void refuse_captured_copy(const StreamRef& stream, const char* call) {
+  if (!is_capturing(stream)) return;
+  throw Error{ErrorCode::invalid_argument, call, "the stream is being captured into a graph",
+              "Call it outside the capture, before each replay"};
+}
+
+}  // namespace
 
 using HostWrite = VariableRollback::Write;
 
@@ -16,6 +29,7 @@ DeviceSpan<std::byte> Program::variable(const StreamRef& stream, std::string_vie
 
 bool Program::write(const StreamRef& stream, std::string_view name, ParameterType::Kind kind,
                     std::span<const std::byte> bytes) {
+  refuse_captured_copy(stream, "LiveProgram::write");
   const DeviceSpan<std::byte> memory =
       variable(stream, name, {VariableAccess::Kind::write, {kind, bytes.size()}});
   if (memory.empty()) return false;
@@ -24,22 +38,28 @@ bool Program::write(const StreamRef& stream, std::string_view name, ParameterTyp
   return true;
 }
 
+void Program::read(const StreamRef& stream, std::string_view name, ParameterType::Kind kind,
+                   std::span<std::byte> bytes) {
+  refuse_captured_copy(stream, "LiveProgram::read");
+  download(stream, bytes, variable(stream, name, {VariableAccess::Kind::read, {kind, bytes.size()}}));
+  stream.synchronize();
+}
+
 void Program::reset(const StreamRef& stream, std::string_view name) {
+  refuse_captured_copy(stream, "LiveProgram::reset");
   const LoadedVariable* const found =
       contracts_.access(started(), name, {VariableAccess::Kind::write, {ParameterType::Kind::aggregate, 0}});
   if (!found) return;
-  note_variable_use(stream, name, *found);
+  order_.use(stream);
   found->reset(stream);
   if (rollback_) rollback_->note(name, HostWrite::initialiser);
 }
 
 void Program::reset_all(const StreamRef& stream) {
+  refuse_captured_copy(stream, "LiveProgram::reset_all");
   if (!started()) return;
   order_.use(stream);
-  for (const auto& [name, each] : running_->variables) {
-    note_variable_use(stream, name, each);
-    each.reset(stream);
-  }
+  for (const auto& [name, each] : running_->variables) each.reset(stream);
   if (!rollback_) return;
   // An earlier build may have variables that this one lacks.
   earlier_.for_each([this](const Build& build) {
@@ -56,6 +76,7 @@ void Program::need_variable(std::string_view name, Need need) {
 
 void Program::checkpoint(const StreamRef& stream, std::string_view name, DeviceSpan<std::byte> memory) {
   if (!rules_ || !running_) return;
+  refuse_captured_copy(stream, "LiveProgram::checkpoint");
   order_.use(stream);
   running_->saved_ranges.restore(stream, name, memory);
   if (Build* const fallback = earlier_.newest_fallback()) {
@@ -68,6 +89,7 @@ void Program::checkpoint(const StreamRef& stream, std::string_view name, DeviceS
 void Program::keep_written(const StreamRef& stream, std::string_view name, DeviceSpan<const std::byte> memory,
                            std::size_t offset, std::size_t bytes) {
   if (!rules_ || !running_) return;
+  refuse_captured_copy(stream, "LiveProgram::keep_written");
   order_.use(stream);
   const auto update = [&](Build& build) { build.saved_ranges.update(stream, name, memory, offset, bytes); };
   update(*running_);

@@ -3,6 +3,7 @@
 #include <cuglow/error.hpp>
 
 #include <algorithm>
+#include <utility>
 
 #include "live/program.hpp"
 
@@ -54,6 +55,7 @@ bool Program::launch(Binding& binding, const StreamRef& stream, const LaunchShap
                                 mode});
   }
   running_->has_launched = true;
+  binding.fits_its_grid = std::exchange(binding.has_asked_for_grid, false);
   binding.last_shape = shape;
   binding.last_mode = mode;
   return true;

@@ -13,6 +13,12 @@ void LiveFunction::set_attribute(CUfunction_attribute which, int value) const {
   if (binding_) binding_->attributes[which] = value;
 }
 
+unsigned LiveFunction::cooperative_blocks(const LaunchShape& shape) const {
+  if (!ready()) return 0;
+  binding_->has_asked_for_grid = true;
+  return static_cast<unsigned>(current()->cooperative_blocks(shape));
+}
+
 bool LiveFunction::launch(const StreamRef& stream, const LaunchShape& shape, Arguments arguments,
                           LaunchAttributes attributes) const {
   return binding_ && binding_->program &&

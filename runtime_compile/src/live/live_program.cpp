@@ -98,9 +98,7 @@ bool LiveProgram::write_bytes(const StreamRef& stream, std::string_view name,
 
 void LiveProgram::read_bytes(const StreamRef& stream, std::string_view name, std::span<std::byte> value,
                              ParameterType::Kind kind) {
-  download(stream, value,
-           program().variable(stream, name, {VariableAccess::Kind::read, {kind, value.size()}}));
-  stream.synchronize();
+  program().read(stream, name, kind, value);
 }
 
 void LiveProgram::reset(const StreamRef& stream, std::string_view name) { program().reset(stream, name); }

@@ -65,6 +65,9 @@ const Build* Program::started() {
 }
 
 std::optional<Reload> Program::poll() {
+  // A swap would spoil the capture, so the news waits for the next poll.
+  const bool may_swap = builder_.has_result() || (running() && running_->has_stopped());
+  if (may_swap && order_.is_any_user_captured()) return std::nullopt;
   expect_replays();
   if (const auto frame = frame_timer_ ? frame_timer_->next_frame() : std::nullopt)
     builder_.pipeline().draft_policy().ran(frame->edit, frame->draft, frame->time);
@@ -76,13 +79,17 @@ std::optional<Reload> Program::poll() {
     oldest.running = oldest.running && running() != nullptr;
     return oldest;
   }
-  while (auto result = builder_.take()) {
+  while (auto result = may_swap ? builder_.take() : std::nullopt) {
     if (auto report = apply(std::move(*result))) return report;
   }
   return std::nullopt;
 }
 
 std::optional<Reload> Program::wait() {
+  if (order_.is_any_user_captured()) {
+    throw Error{ErrorCode::invalid_argument, "LiveProgram::wait",
+                "a stream that the program has used is being captured", "Call it outside the capture"};
+  }
   // Applying a result can itself ask for another build.
   do {
     builder_.wait_until_done();

@@ -75,6 +75,8 @@ class Program {
   DeviceSpan<std::byte> variable(const StreamRef& stream, std::string_view name, const VariableAccess& how);
   bool write(const StreamRef& stream, std::string_view name, ParameterType::Kind kind,
              std::span<const std::byte> bytes);
+  void read(const StreamRef& stream, std::string_view name, ParameterType::Kind kind,
+            std::span<std::byte> bytes);
   void reset(const StreamRef& stream, std::string_view name);
   void reset_all(const StreamRef& stream);
   void need_variable(std::string_view name, Need need);

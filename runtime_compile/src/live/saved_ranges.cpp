@@ -3,24 +3,12 @@
 #include <cuglow/error.hpp>
 
 #include "live/relaxed_capture.hpp"
-#include "live/stream_order.hpp"
 
 namespace cuglow::detail {
-namespace {
-
-/// A graph would repeat the copy at every launch, even after the saved memory had been freed.
-void refuse_capture(const StreamRef& stream) {
-  if (!is_capturing(stream)) return;
-  throw Error{ErrorCode::invalid_argument, "LiveProgram::checkpoint",
-              "the stream is being captured into a graph", "Call it before the capture begins"};
-}
-
-}  // namespace
 
 void SavedRanges::save(const StreamRef& stream, std::string_view name, DeviceSpan<const std::byte> memory) {
   Range* range = find(name);
   if (range && range->state != State::unsaved && range->size == memory.size()) return;
-  refuse_capture(stream);
   if (!range) range = &ranges_[std::string{name}];
   range->size = memory.size();
   // It is not tried again later, when the new build may have spoilt the memory.
@@ -43,7 +31,6 @@ void SavedRanges::update(const StreamRef& stream, std::string_view name, DeviceS
                          std::size_t offset, std::size_t bytes) {
   const Range* const range = find(name);
   if (!range || range->state < State::saved || range->size != memory.size()) return;
-  refuse_capture(stream);
   copy(stream, range->copy.subspan(offset, bytes), memory.subspan(offset, bytes));
 }
 
@@ -63,7 +50,6 @@ std::vector<std::string> SavedRanges::go_back() {
 void SavedRanges::restore(const StreamRef& stream, std::string_view name, DeviceSpan<std::byte> memory) {
   Range* const range = find(name);
   if (!range || range->state != State::awaits_restoring) return;
-  refuse_capture(stream);
   if (range->size == memory.size()) copy(stream, memory, range->copy);
   range->state = State::unsaved;
 }

@@ -184,6 +184,65 @@ TEST_CASE_METHOD(Frames, "the host is told once to capture again if the driver r
   CHECK(replay(graph) == 2);
 }
 
+TEST_CASE_METHOD(Frames, "a graph never runs two builds, even if the driver takes only some of its nodes") {
+  NEEDS_FAKE_DRIVER();
+  const Graph graph{host.stream, [&] {
+                      stamp.launch(host.stream, {}, out, 0);
+                      stamp.launch(host.stream, {}, out, 1);
+                    }};
+  const LiveGraph followed = program->follow(graph, host.stream);
+  fake_driver().fail("cuGraphExecKernelNodeSetParams", CUDA_ERROR_NOT_SUPPORTED, 2);
+  CHECK(edit(stamp_source("2")).graphs_to_capture.size() == 1);
+  followed.launch();
+  CHECK(fake_driver().launches().empty());
+  host.stream.synchronize();
+}
+
+TEST_CASE("inside a capture, copies of the host's are refused and a poll swaps nothing") {
+  Frames frames{{.drafts = false, .guard = GuardOptions{}}};
+  LiveProgram& program = *frames.program;
+  const StreamRef stream = frames.host.stream;
+  frames.save(stamp_source("2"));
+  program.reload();
+  program.warm_up();
+  const auto is_refused = [](const auto& call) {
+    return error_from(call).cause().find("being captured") != std::string::npos;
+  };
+  const Graph graph{stream, [&] {
+                      frames.stamp.launch(stream, {}, frames.out, 0);
+                      CHECK(is_refused([&] { program.write(stream, "version", 1); }));
+                      CHECK(is_refused([&] { (void)program.read<int>(stream, "version"); }));
+                      CHECK(is_refused([&] { program.reset(stream, "version"); }));
+                      CHECK(is_refused([&] { program.reset_all(stream); }));
+                      CHECK(is_refused([&] { program.checkpoint(stream, "out", frames.out); }));
+                      CHECK(is_refused([&] { program.wait(); }));
+                      CHECK_FALSE(program.poll());
+                    }};
+  next_swap(program);
+}
+
+TEST_CASE("the build that a graph captured does not keep a copy of the host's memory for ever") {
+  NEEDS_FAKE_DRIVER();
+  Frames frames{{.drafts = false, .guard = GuardOptions{}}};
+  LiveProgram& program = *frames.program;
+  const Graph graph = frames.capture_frame();
+  const LiveGraph followed = program.follow(graph, frames.host.stream);
+  const auto allocations = [&] {
+    return std::ranges::count(fake_driver().objects(frames.host.gpu.handle()), "device memory");
+  };
+  const auto frame_after_edit = [&](const char* version) {
+    frames.edit(stamp_source(version));
+    program.checkpoint(frames.host.stream, "out", frames.out);
+    followed.launch();
+    frames.host.stream.synchronize();
+  };
+  followed.launch();
+  frame_after_edit("2");
+  const auto with_one_copy = allocations();
+  frame_after_edit("3");
+  CHECK(eventually([&] { return !program.poll() && allocations() == with_one_copy; }));
+}
+
 TEST_CASE_METHOD(Frames, "a graph that holds a variable's address must be captured again") {
   const Graph graph{host.stream, [&] {
                       const auto version = program->variable<int>(host.stream, "version");

@@ -114,6 +114,13 @@ TEST_CASE_METHOD(StampFixture,
     news = next_swap(program);
     CHECK(stamp.launch(host.stream, shape, {.cooperative = true}, out, 0));
   } while (news.draft != DraftKind::none);
+
+  // A host that asks before each launch gets the build that was refused.
+  const unsigned before = stamp.cooperative_blocks(shape);
+  stamp.launch(host.stream, {{before}, {256}}, {.cooperative = true}, out, 0);
+  save(hungry(""));
+  while (next_swap(program).draft != DraftKind::none) continue;
+  CHECK(stamp.cooperative_blocks(shape) < before);
   host.stream.synchronize();
 }
 

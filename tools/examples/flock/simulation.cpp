@@ -90,8 +90,7 @@ void Simulation::queue_step() const {
 
   // A grid that syncs must fit the device all at once, so the kernel loops over the birds that are left.
   cuglow::LaunchShape together = cuglow::cover(birds_.size(), {128});
-  const auto most = static_cast<unsigned>(steer_.current()->cooperative_blocks(together));
-  together.grid.x = std::min(together.grid.x, most);
+  together.grid.x = std::min(together.grid.x, steer_.cooperative_blocks(together));
   steer_.launch(stream_, together, {.cooperative = true}, world);
   advance_.launch(stream_, cuglow::cover(birds_.size()), world);
 }
