@@ -4,7 +4,9 @@
 extern "C" {
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
+#include <libavutil/audio_fifo.h>
 #include <libavutil/pixdesc.h>
+#include <libswresample/swresample.h>
 #include <libswscale/swscale.h>
 }
 
@@ -23,6 +25,8 @@ struct Release {
   void operator()(AVCodecContext* codec) const { avcodec_free_context(&codec); }
   void operator()(AVBufferRef* buffer) const { av_buffer_unref(&buffer); }
   void operator()(SwsContext* scaler) const { sws_freeContext(scaler); }
+  void operator()(SwrContext* resampler) const { swr_free(&resampler); }
+  void operator()(AVAudioFifo* queue) const { av_audio_fifo_free(queue); }
   void operator()(AVFormatContext* file) const;
 };
 

@@ -7,6 +7,8 @@
 #include "common/compile_flags.hpp"
 #include "run/command/run.hpp"
 #include "viewer/commands/commands.hpp"
+#include "viewer/input/sources.hpp"
+#include "viewer/output/dumps.hpp"
 
 namespace cuglow::viewer {
 namespace {
@@ -65,8 +67,15 @@ void declare_shared(CLI::App& command, Options& options, tools::CompileFlags& fl
           "--size", [&](const std::string& text) { options.size = parse_size(text); },
           "In pixels; the input's size, or else 1280x720")
       ->type_name("WxH");
-  command.add_option("--input", options.input, "A picture, a video, screen:X,Y,WxH or window:ID")
-      ->type_name("SOURCE");
+  add_repeated(command, "--input",
+               "A picture, a video, frame%04d.png, screen:X,Y,WxH or window:ID; for a buffer, a .npy file",
+               [&](const std::string& text) { add_input(options, text); })
+      ->type_name("[NAME=]SOURCE");
+  add_repeated(command, "--dump", "Write a buffer or `picture` after the last frame, as .npy or .exr",
+               [&](const std::string& text) { add_dump(options, text); })
+      ->type_name("BUFFER=FILE");
+  command.add_option("--preset", options.preset, "Parameters and camera, as the panel saves them")
+      ->type_name("FILE");
   add_repeated(command, "--set", "Set a parameter", [&](const std::string& text) {
     const std::size_t equals = text.find('=');
     if (equals == std::string::npos)
@@ -124,9 +133,10 @@ void declare_render(CLI::App& command, Options& options, tools::CompileFlags& fl
   declare_device(command, options, "gpu");
   command
       .add_option("-o,--output", options.output,
-                  "NAME.png for the last frame, NAME%04d.png for each, or a video")
-      ->required()
+                  "NAME.png for the last frame, NAME%04d.png for each, a video, or - for raw RGBA")
       ->type_name("OUT");
+  command.add_flag_callback(
+      "--no-sound", [&] { options.sound = false; }, "Leave the input's sound out of a video");
   add_optional(command, "--fps", options.rate, "Frames a second; the input's, or else 60")
       ->check(within(0.01, 1000))
       ->type_name("RATE");

@@ -16,6 +16,11 @@ namespace cuglow::viewer {
 /// --set NAME=VALUE
 using Setting = std::pair<std::string, std::string>;
 
+/// --input NAME=SOURCE and --dump BUFFER=FILE
+struct NamedFile {
+  std::string name, file;
+};
+
 /// --device. `automatic` is the GPU if there is a usable one, and otherwise the CPU.
 enum class DeviceChoice { automatic, gpu, cpu };
 
@@ -31,6 +36,9 @@ struct Options {
   std::optional<double> frame_budget_ms{};
   std::optional<Size> size{};
   std::string input{};
+  std::vector<NamedFile> named_inputs{};
+  std::vector<NamedFile> dumps{};
+  std::filesystem::path preset{};
   bool nvdec = true;
   double start_time = 0;
   std::optional<int> frames{};
@@ -44,6 +52,7 @@ struct Options {
 
   // render
   std::filesystem::path output{};
+  bool sound = true;
   std::optional<double> rate{};
   std::optional<std::array<float, 2>> mouse{};
   std::string keys{};

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "viewer/failure.hpp"
+#include "viewer/output/dumps.hpp"
 #include "viewer/settings.hpp"
 #include "viewer/system.hpp"
 
@@ -65,10 +66,7 @@ Stage::Stage(const Options& options, const std::function<void()>& on_news)
       canvas_(make_canvas(gpu_, pace_)),
       scene_(stream_, options.scene, live_options(suited_to(gpu_.context.device(), options), on_news)) {
   scene_.time_passes(pace_ == Pace::live);
-  if (runs_on_cpu()) {
-    cpu_picture_.emplace(stream_);
-    options_.nvdec = false;
-  }
+  if (runs_on_cpu()) cpu_picture_.emplace(stream_);
   if (gpu_.cannot_share) {
     tell(fmt::format("cuglow: warning: {}, so each frame is copied through the host, which is slow. {}.",
                      gpu_.cannot_share->cause(), gpu_.cannot_share->remedy()));
@@ -76,7 +74,6 @@ Stage::Stage(const Options& options, const std::function<void()>& on_news)
   const Device device = gpu_.context.device();
   if (options.time_budget >= shortest_watchdog_seconds && device.has_watchdog())
     tell(fmt::format("cuglow: warning: {}. {}.", watchdog_warning(device), watchdog_remedy));
-  open_input();
 }
 
 // Kernels may still be reading what is about to be freed.
@@ -98,16 +95,16 @@ std::optional<Reload> Stage::poll() {
 std::optional<Reload> Stage::wait() { return follow(scene_.wait()); }
 
 std::optional<Reload> Stage::follow(std::optional<Reload> news) {
-  if (news && news->swapped() && !std::exchange(has_built_, true)) apply_settings(scene_, options_);
+  if (!news || !news->swapped() || std::exchange(has_built_, true)) return news;
+  if (preset_) preset_->apply(scene_);
+  apply_settings(scene_, options_);
+  check_dump_names(scene_, options_);
+  inputs_.check_names();
   return news;
 }
 
-void Stage::open_input() {
-  if (!options_.input.empty()) feed_.emplace(stream_, options_, pace_);
-}
-
 void Stage::frame(Size size, const SceneFrame& moment) {
-  if (feed_ && moment.time_step > 0) feed_->advance_to(moment.time);
+  if (moment.time_step > 0) inputs_.advance_to(moment.time);
   if (cpu_picture_) {
     needs_clearing_ |= cpu_picture_->resize(size);
     draw(cpu_picture_->pixels(), size, moment);
@@ -122,8 +119,8 @@ void Stage::frame(Size size, const SceneFrame& moment) {
 
 void Stage::draw(DeviceSpan<Rgba8> pixels, Size size, SceneFrame moment) {
   if (std::exchange(needs_clearing_, false)) fill_bytes(stream_, pixels, 0);
-  if (feed_) moment.input = feed_->picture();
-  scene_.draw({pixels, size.width, size.height}, moment);
+  moment.input = inputs_.plain_picture();
+  scene_.draw({pixels, size.width, size.height}, moment, inputs_.bindings());
 }
 
 bool Stage::finish_frame(std::chrono::duration<double> patience) {
@@ -145,13 +142,9 @@ void Stage::reset() {
   abandon_frame();
   scene_.reset();
   needs_clearing_ = true;
-  if (feed_ && feed_->facts().is_capture) return;
-  stream_.synchronize();
-  open_input();
+  inputs_.restart();
 }
 
-Size Stage::preferred_size() const {
-  return options_.size.value_or(feed_ ? feed_->picture().size() : default_size);
-}
+Size Stage::preferred_size() const { return options_.size.value_or(inputs_.size().value_or(default_size)); }
 
 }  // namespace cuglow::viewer

@@ -9,7 +9,8 @@
 #include "viewer/cpu_picture.hpp"
 #include "viewer/device_choice.hpp"
 #include "viewer/gpu.hpp"
-#include "viewer/input/feed.hpp"
+#include "viewer/input/inputs.hpp"
+#include "viewer/preset.hpp"
 
 namespace cuglow::viewer {
 
@@ -27,7 +28,7 @@ class Stage {
   Stage& operator=(const Stage&) = delete;
   ~Stage();
 
-  /// As LiveScene's. They throw a usage Failure if the first good build cannot take --set or --camera. When
+  /// As LiveScene's. They throw a usage Failure if the first good build cannot take an option. When
   /// the stage is live on the CPU, another build makes poll() abandon the frame that is being drawn.
   std::optional<Reload> poll();
   std::optional<Reload> wait();
@@ -56,22 +57,23 @@ class Stage {
   [[nodiscard]] LiveScene& scene() { return scene_; }
   /// Only a stage that has a GL context has one.
   [[nodiscard]] const Canvas& canvas() const { return canvas_.value(); }
-  /// Null without --input.
-  [[nodiscard]] Feed* feed() { return feed_ ? &*feed_ : nullptr; }
+  /// The input that sets the pace; see Inputs::leader.
+  [[nodiscard]] Feed* feed() { return inputs_.leader(); }
+  [[nodiscard]] Inputs& inputs() { return inputs_; }
 
  private:
   std::optional<Reload> follow(std::optional<Reload> news);
-  void open_input();
   void draw(DeviceSpan<Rgba8> pixels, Size size, SceneFrame moment);
 
   Options options_;
   Pace pace_;
+  std::optional<Preset> preset_ = Preset::read(options_.preset);
   Gpu gpu_ = choose_gpu();
   Stream stream_{gpu_.context};
   std::optional<Canvas> canvas_;
   std::optional<CpuPicture> cpu_picture_;
   LiveScene scene_;
-  std::optional<Feed> feed_;
+  Inputs inputs_{stream_, options_, pace_, scene_};
   bool has_built_ = false;
   bool needs_clearing_ = false;
   bool is_drawing_ = false;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -36,6 +37,38 @@ void catch_interrupts() {
 
 bool interrupted() { return was_interrupted; }
 
+bool output_goes_to_terminal() { return isatty(STDOUT_FILENO) != 0; }
+
+ExclusiveOutput::ExclusiveOutput() : descriptor_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) {
+  if (descriptor_ < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+    throw std::system_error{errno, std::generic_category(), "cannot write to standard output"};
+  std::signal(SIGPIPE, SIG_IGN);
+}
+
+ExclusiveOutput::~ExclusiveOutput() { close(descriptor_); }
+
+bool ExclusiveOutput::write(std::span<const std::byte> bytes) const {
+  constexpr int patience_ms = 100;
+  while (!bytes.empty()) {
+    // A write that has written nothing yet starts again after a signal, so the waiting is done here.
+    if (pollfd output{descriptor_, POLLOUT, 0}; poll(&output, 1, patience_ms) <= 0) {
+      if (interrupted()) break;
+      continue;
+    }
+    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+    if (written >= 0) {
+      bytes = bytes.subspan(static_cast<std::size_t>(written));
+    } else if (errno == EPIPE || errno == ECONNRESET) {
+      return false;
+    } else if (errno != EAGAIN && errno != EINTR) {
+      throw std::system_error{errno, std::generic_category(), "cannot write to standard output"};
+    }
+  }
+  return true;
+}
+
+std::filesystem::path program_file() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
 void set_variable(const char* name, const char* value) { setenv(name, value, 1); }
 
 void restart_program() {
@@ -44,7 +77,7 @@ void restart_program() {
   for (std::string word; std::getline(command_line, word, '\0');) words.push_back(word);
   std::vector<char*> arguments(words.size() + 1);
   std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
-  execv(std::filesystem::read_symlink("/proc/self/exe").c_str(), arguments.data());
+  execv(program_file().c_str(), arguments.data());
   throw std::system_error{errno, std::generic_category(), "cannot start again"};
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string_view>
 
 namespace cuglow::viewer {
@@ -14,6 +15,26 @@ bool errors_go_to_terminal();
 /// process.
 void catch_interrupts();
 bool interrupted();
+
+bool output_goes_to_terminal();
+/// Standard output, for this object alone. Whatever else is printed from now on, as by a kernel, goes to
+/// standard error. Its functions throw std::system_error.
+class ExclusiveOutput {
+ public:
+  ExclusiveOutput();
+  ExclusiveOutput(const ExclusiveOutput&) = delete;
+  ExclusiveOutput& operator=(const ExclusiveOutput&) = delete;
+  ~ExclusiveOutput();
+
+  /// Returns false if the reader has gone. It stops waiting for a slow reader once interrupted() is true.
+  [[nodiscard]] bool write(std::span<const std::byte> bytes) const;
+
+ private:
+  int descriptor_;
+};
+
+/// The file of this program.
+std::filesystem::path program_file();
 
 /// Sets a variable of the environment. No other thread may be running.
 void set_variable(const char* name, const char* value);

@@ -21,6 +21,9 @@
 /// Goes back to zeros, as frame.samples does, when the code, the camera or a parameter changes.
 #define CUGLOW_ACCUMULATOR(T, name, size) CUGLOW_DETAIL_BUFFER(Same, accumulator, T, name, size)
 
+/// A further picture that is read like `input`. It comes from --input NAME=SOURCE, or from a host's binding.
+#define CUGLOW_INPUT(name) CUGLOW_DETAIL_DECLARE(::cuglow::Input, NamedInput, input, name, {true})
+
 // Memory that the host binds by name, and whose size it chooses. T may be const. For its textures, see
 // <cuglow/live_textures.cuh>.
 

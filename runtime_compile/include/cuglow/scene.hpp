@@ -45,7 +45,14 @@ struct SceneBuffer {
   /// The scene's own memory, with the current side of a feedback buffer, for use on the scene's stream until
   /// the next draw(), poll() or wait(). It is empty before the buffer's first frame, and while it is bound.
   DeviceSpan<std::byte> memory{};
+  /// Whether kernels see it as an Image, even if that has only one row.
+  bool is_image = false;
+  /// The C++ type of an element of the scene's own buffer. Null if no build has had BuildInfo::types.
+  std::shared_ptr<const ptx::Type> element_type{};
 };
+
+/// Gives the bytes that a buffer starts with, or none for zeros. They must stay valid until draw() returns.
+using SceneLoader = std::function<std::span<const std::byte>(const SceneBuffer&)>;
 
 /// What a kernel takes of the device, with the guard's checks.
 struct PassCost {
@@ -117,6 +124,15 @@ class LiveScene {
   bool draw(const ArrayRef& target, const SceneFrame& frame = {}, SceneBindings bindings = {});
   /// At the next frame, buffers and __device__ variables start again. Parameters and the camera stay.
   void reset();
+  /// At the next frame, that buffer starts again, and so do the accumulators. An unknown name is ignored.
+  void restart_buffer(std::string_view name);
+  /// For a change that the scene cannot see, such as new pixels in an input.
+  void restart_accumulators();
+  /// draw() asks `loader` whenever a plain or feedback buffer in the scene's own memory starts again. Set-ups
+  /// can read what it gives, and what they write over it is undone. It must not call the scene. What it
+  /// throws leaves draw(), unless that is an Error, which stops the scene as an answer of the wrong size
+  /// does.
+  void set_loader(SceneLoader loader);
 
   // The lists describe the running build, in the order of its source. Each is valid until the next poll(),
   // wait() or draw().
@@ -125,6 +141,8 @@ class LiveScene {
   /// The scene's own come first, and then the CUGLOW_HOST_ declarations.
   [[nodiscard]] std::span<const SceneBuffer> buffers() const;
   [[nodiscard]] std::span<const ScenePass> passes() const;
+  /// The name of each CUGLOW_INPUT. One that has no binding is black and has no size.
+  [[nodiscard]] std::span<const std::string> inputs() const;
 
   /// Sets a parameter to the nearest value that it can take, until its kind or its default is edited. If the
   /// running build has none of that name, this returns false and keeps the value for the first build that

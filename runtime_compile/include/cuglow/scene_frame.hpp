@@ -58,7 +58,7 @@ struct SceneFrame {
 
 /// Something of the host's, for the declaration of that name in a scene. It is a view, which owns nothing.
 struct SceneBinding {
-  enum class Kind { array, image, texture, surface };
+  enum class Kind { array, image, texture, surface, input };
 
   SceneBinding() = default;
   /// A span of std::byte fits elements of any size.
@@ -92,6 +92,8 @@ struct SceneBinding {
                               bool normalized_coordinates);
   static SceneBinding surface(std::string_view name, CUsurfObject object, int width, int height,
                               std::size_t pixel_bytes);
+  /// The picture for a CUGLOW_INPUT.
+  static SceneBinding input(std::string_view name, const SceneInput& picture);
 
   std::string_view name{};
   Kind kind = Kind::array;
@@ -107,6 +109,8 @@ struct SceneBinding {
   bool is_const = false;
   /// Of a texture object.
   bool normalized_coordinates = false;
+  /// Of an input, which uses none of the other members but the name.
+  SceneInput picture{};
 };
 
 /// An argument that takes a container of bindings, or a list in braces.

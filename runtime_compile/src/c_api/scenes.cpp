@@ -22,7 +22,7 @@ struct cuglow_scene {
 
 namespace {
 
-CUGLOW_SAME_VALUE(CUGLOW_BIND_SURFACE, SceneBinding::Kind::surface);
+CUGLOW_SAME_VALUE(CUGLOW_BIND_INPUT, SceneBinding::Kind::input);
 CUGLOW_SAME_VALUE(CUGLOW_PARAMETER_COLOUR, SceneParameter::Kind::colour);
 CUGLOW_SAME_VALUE(CUGLOW_BUFFER_HOST_SURFACE, SceneBuffer::Kind::host_surface);
 
@@ -35,15 +35,18 @@ SceneMouse scene_mouse(const cuglow_scene_mouse& mouse) {
           mouse.middle};
 }
 
+SceneInput scene_input(const cuglow_pixels& pixels, bool bottom_row_first) {
+  const SceneInput input =
+      SceneInput::of({same_value(pixels.format, PixelFormat::rgba32f, "the input's format"), pixels.address,
+                      pixels.width, pixels.height, pixels.pitch});
+  return bottom_row_first ? input.flipped() : input;
+}
+
 SceneFrame scene_frame(const cuglow_scene_frame& given) {
   SceneFrame frame{given.time, given.time_step, given.number, scene_mouse(given.mouse)};
   for (const int* key = given.keys_down; key && *key != 0; ++key) frame.hold_key(*key);
   for (const int* key = given.keys_pressed; key && *key != 0; ++key) frame.hold_key(*key, true);
-  if (const cuglow_pixels* const input = given.input) {
-    frame.input = SceneInput::of({same_value(input->format, PixelFormat::rgba32f, "the input's format"),
-                                  input->address, input->width, input->height, input->pitch});
-    if (given.input_bottom_row_first) frame.input = frame.input.flipped();
-  }
+  if (given.input) frame.input = scene_input(*given.input, given.input_bottom_row_first);
   if (given.camera) frame.camera = std::bit_cast<SceneCamera>(*given.camera);
   return frame;
 }
@@ -51,7 +54,12 @@ SceneFrame scene_frame(const cuglow_scene_frame& given) {
 SceneBinding scene_binding(const cuglow_scene_binding& given) {
   SceneBinding binding;
   binding.name = non_null(given.name, "a binding's name");
-  binding.kind = same_value(given.kind, SceneBinding::Kind::surface, "a binding's kind");
+  binding.kind = same_value(given.kind, SceneBinding::Kind::input, "a binding's kind");
+  if (binding.kind == SceneBinding::Kind::input) {
+    return SceneBinding::input(
+        binding.name, scene_input(*non_null(given.input, "a binding's input"), given.input_bottom_row_first));
+  }
+  if (given.input) refuse("a binding that is no CUGLOW_BIND_INPUT", "has an input");
   binding.handle = given.handle;
   binding.element_bytes = given.element_bytes;
   binding.is_const = given.is_const;

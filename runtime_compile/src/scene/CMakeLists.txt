@@ -8,6 +8,7 @@ add_library(cuglow_scene OBJECT
   host_resources.cpp
   live_scene.cpp
   manifest.cpp
+  named_inputs.cpp
   parameters.cpp
   pass.cpp
   runner.cpp

@@ -16,7 +16,8 @@ static_assert(static_cast<int>(BindingKind::surface) == layout::HostResource::su
 bool has_address(BindingKind kind) { return kind == BindingKind::array || kind == BindingKind::image; }
 
 const char* noun(BindingKind kind) {
-  return std::array{"an array", "an image", "a texture", "a surface"}.at(static_cast<std::size_t>(kind));
+  return std::array{"an array", "an image", "a texture", "a surface", "an input"}.at(
+      static_cast<std::size_t>(kind));
 }
 
 [[noreturn]] void refuse(const SceneBinding& binding, std::string_view fault, const char* remedy) {
@@ -25,6 +26,8 @@ const char* noun(BindingKind kind) {
 }
 
 void validate_one(const SceneBinding& binding) {
+  // SceneInput::of has checked its picture.
+  if (binding.kind == BindingKind::input) return;
   if (binding.width < 0 || binding.height < 0 || (binding.kind == BindingKind::array && binding.height != 1))
     refuse(binding, "has a size that cannot be", "Give no negative size, and a height of 1 to an array");
   const bool is_empty = binding.width == 0 || binding.height == 0;
@@ -78,6 +81,10 @@ std::string objection_to_type(const SceneBinding& binding, const layout::HostRes
       binding, Wanted{static_cast<BindingKind>(declared.kind), declared.element_bytes, declared.is_const});
 }
 
+std::string objection_to_type(const SceneBinding& binding, const layout::NamedInput& /*declared*/) {
+  return objection_to_type(binding, Wanted{BindingKind::input, 0, true});
+}
+
 /// Rounded down, if the binding is in bytes.
 std::size_t elements_in(const SceneBinding& binding, std::size_t element_bytes) {
   const std::size_t count =
@@ -128,6 +135,10 @@ std::string objection_to(const SceneBinding& binding, const layout::HostResource
   return fmt::format("the host binds more elements to '{}' than an int can index", binding.name);
 }
 
+std::string objection_to(const SceneBinding& binding, const layout::NamedInput& declared) {
+  return objection_to_type(binding, declared);
+}
+
 Size size_given(const SceneBinding& binding, const layout::HostResource& declared) {
   if (declared.kind != layout::HostResource::array) return {static_cast<int>(binding.width), binding.height};
   return {static_cast<int>(elements_in(binding, declared.element_bytes)), 1};
@@ -156,6 +167,7 @@ std::vector<Diagnostic> BoundTypes::objections_to(const Manifest& manifest) cons
   };
   check(manifest.buffers);
   check(manifest.host_resources);
+  check(manifest.inputs);
   return objections;
 }
 

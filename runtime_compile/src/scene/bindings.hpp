@@ -21,6 +21,7 @@ const SceneBinding* find_binding(SceneBindings bindings, std::string_view name);
 /// `size` is the one that the buffer has in this frame.
 std::string objection_to(const SceneBinding& binding, const layout::Buffer& declared, Size size);
 std::string objection_to(const SceneBinding& binding, const layout::HostResource& declared);
+std::string objection_to(const SceneBinding& binding, const layout::NamedInput& declared);
 /// The size that a binding gives to a resource which it suits.
 Size size_given(const SceneBinding& binding, const layout::HostResource& declared);
 

@@ -76,6 +76,12 @@ Buffer unallocated(const std::string& name, const layout::Buffer& declared) {
   return buffer;
 }
 
+const ptx::Type* member_type(const ptx::Type* type, std::string_view name) {
+  if (!type) return nullptr;
+  const auto found = std::ranges::find(type->members, name, &ptx::Member::name);
+  return found == type->members.end() ? nullptr : found->type;
+}
+
 }  // namespace
 
 void Buffer::describe(SceneBuffer& description) const {
@@ -88,6 +94,16 @@ void Buffer::describe(SceneBuffer& description) const {
   description.height = size.height;
   description.is_bound = is_bound;
   description.memory = sides.front().owned;
+  description.is_image = declared.size.basis != layout::Size::fixed || declared.size.height > 1 ||
+                         member_type(view_type, "height") != nullptr;
+  const ptx::Type* const pointer = member_type(view_type, "data");
+  description.element_type = {pointer ? types : nullptr, pointer ? pointer->element : nullptr};
+}
+
+void Buffer::take_types(const std::shared_ptr<const ptx::Reflection>& newer) {
+  types = newer;
+  view_type = types->type_of(name);
+  if (declared.kind == layout::Buffer::feedback) view_type = member_type(view_type, "current");
 }
 
 void Buffers::adopt(std::span<const Named<layout::Buffer>> declarations,
@@ -107,7 +123,7 @@ void Buffers::adopt(std::span<const Named<layout::Buffer>> declarations,
       adopted.push_back(unallocated(name, declared));
     }
     adopted.back().declared = declared;
-    if (types) adopted.back().types = types;
+    if (types) adopted.back().take_types(types);
   }
 
   std::vector<Buffer> gone = std::exchange(buffers_, std::move(adopted));
@@ -230,6 +246,34 @@ void Buffers::clear(Buffer& buffer) {
 void Buffers::clear_all() {
   set_aside_.clear();
   for (Buffer& buffer : buffers_) clear(buffer);
+}
+
+void Buffers::clear_restarted() {
+  for (Buffer& buffer : buffers_) {
+    if (std::exchange(buffer.restart_due, false)) clear(buffer);
+  }
+}
+
+void Buffers::ask(const SceneLoader& loader) {
+  for (Buffer& buffer : buffers_) {
+    buffer.loaded = {};
+    if (!loader || !buffer.fresh || buffer.is_bound || buffer.declared.kind == layout::Buffer::accumulator)
+      continue;
+    SceneBuffer description;
+    buffer.describe(description);
+    buffer.loaded = loader(description);
+    if (buffer.loaded.empty() || buffer.loaded.size() == description.memory.size()) continue;
+    throw Refusal{fmt::format("buffer '{}' has {} bytes, but the host's loader gives {}", buffer.name,
+                              description.memory.size(), buffer.loaded.size())};
+  }
+}
+
+void Buffers::write_loaded() {
+  for (const Buffer& buffer : buffers_) {
+    if (buffer.loaded.empty()) continue;
+    // The driver takes its own copy of pageable bytes before it returns.
+    upload(stream_, buffer.sides.front().memory, buffer.loaded);
+  }
 }
 
 void Buffers::clear_accumulators() {

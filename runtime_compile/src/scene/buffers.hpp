@@ -36,7 +36,13 @@ struct Buffer {
   bool is_new_in_edit = true;
   /// For each place in `sides`, the name under which its contents are rolled back.
   std::vector<std::string> checkpoint_names{};
+  /// Its Array or Image, among `types`.
+  const ptx::Type* view_type = nullptr;
+  bool restart_due = false;
+  /// What the host's loader gave for this frame.
+  std::span<const std::byte> loaded{};
 
+  void take_types(const std::shared_ptr<const ptx::Reflection>& newer);
   /// It allocates only for another name.
   void describe(SceneBuffer& description) const;
 };
@@ -58,7 +64,12 @@ class Buffers {
   /// Throws Refusal if one is too large.
   void fit(Size picture, Size input, SceneBindings bindings);
   void clear_all();
+  void clear_restarted();
   void clear_accumulators();
+  /// Asks what each fresh buffer starts with. `loader` may be empty. Throws Refusal for a wrong size.
+  void ask(const SceneLoader& loader);
+  /// Queues the copies of this frame's answers.
+  void write_loaded();
   /// Call it when another edit starts to run.
   void begin_edit();
   /// Call it before each frame's launches. It saves the buffers after an edit, and restores them after a

@@ -39,6 +39,8 @@ void HostResource::describe(SceneBuffer& description) const {
   description.height = size.value_or(Size{}).height;
   description.is_bound = size.has_value();
   description.memory = {};
+  description.is_image = declared.kind != layout::HostResource::array;
+  description.element_type = nullptr;
 }
 
 void HostResources::adopt(std::span<const Named<layout::HostResource>> declarations) {

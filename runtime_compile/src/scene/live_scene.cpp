@@ -48,6 +48,14 @@ bool LiveScene::draw(const ArrayRef& target, const SceneFrame& frame, SceneBindi
 
 void LiveScene::reset() { runner().reset(); }
 
+void LiveScene::restart_buffer(std::string_view name) { runner().restart_buffer(name); }
+
+void LiveScene::restart_accumulators() { runner().restart_accumulators(); }
+
+void LiveScene::set_loader(SceneLoader loader) { runner().set_loader(std::move(loader)); }
+
+std::span<const std::string> LiveScene::inputs() const { return runner().inputs(); }
+
 std::span<const SceneParameter> LiveScene::parameters() const { return runner().parameters().all(); }
 
 std::span<const SceneBuffer> LiveScene::buffers() const { return runner().describe_buffers(); }

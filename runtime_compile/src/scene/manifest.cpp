@@ -124,6 +124,17 @@ void check_buffer_count(Manifest& manifest) {
                        count, max_buffers)});
 }
 
+void check_inputs(Manifest& manifest) {
+  if (manifest.inputs.size() > max_named_inputs) {
+    manifest.errors.push_back({.message = fmt::format("the scene has {} named inputs, and the limit is {}",
+                                                      manifest.inputs.size(), max_named_inputs)});
+  }
+  for (const auto& [name, input] : manifest.inputs) {
+    if (name == "input" || name == "picture")
+      manifest.errors.push_back({.message = fmt::format("CUGLOW_INPUT({}) takes a built-in name", name)});
+  }
+}
+
 }  // namespace
 
 Manifest read_manifest(const ptx::Module& module) {
@@ -135,6 +146,8 @@ Manifest read_manifest(const ptx::Module& module) {
       manifest.buffers.push_back(std::move(*buffer));
     } else if (auto resource = read_record<layout::HostResource>(variable, "__cuglow_host_")) {
       manifest.host_resources.push_back(std::move(*resource));
+    } else if (auto input = read_record<layout::NamedInput>(variable, "__cuglow_input_")) {
+      manifest.inputs.push_back(std::move(*input));
     } else if (const auto pass = read_record<layout::Pass>(variable, "__cuglow_pass_")) {
       manifest.passes.push_back(with_names(*pass, variable));
     } else if (const auto orbit = read_record<layout::Orbit>(variable, "__cuglow_orbit_")) {
@@ -144,6 +157,7 @@ Manifest read_manifest(const ptx::Module& module) {
   add_plain_pass(manifest, module);
   check_passes(manifest, module);
   check_buffer_count(manifest);
+  check_inputs(manifest);
   return manifest;
 }
 

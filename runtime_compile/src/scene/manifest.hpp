@@ -31,12 +31,14 @@ inline constexpr const char* picture_variable = "cuglow::picture";
 
 /// A feedback buffer counts as two, and each of the host's arrays and images as one.
 inline constexpr std::uint32_t max_buffers = 128;
+inline constexpr std::uint32_t max_named_inputs = 32;
 
 /// What a scene declares, in the order of its source. A plain `render` kernel is the last pass.
 struct Manifest {
   std::vector<Named<layout::Parameter>> parameters;
   std::vector<Named<layout::Buffer>> buffers;
   std::vector<Named<layout::HostResource>> host_resources;
+  std::vector<Named<layout::NamedInput>> inputs;
   std::vector<PassDeclaration> passes;
   std::optional<layout::Orbit> orbit;
   /// Why it cannot run; empty if it can.

@@ -20,7 +20,7 @@ LiveOptions for_scenes(LiveOptions options, const BoundTypes& bound_types) {
   options.compile.line_info = true;
   if (options.guard) {
     // The other two are the picture and the input.
-    constexpr std::uint32_t own = max_buffers + 2;
+    constexpr std::uint32_t own = max_buffers + max_named_inputs + 2;
     std::uint32_t& ranges = options.guard->max_ranges;
     ranges = std::min(ranges, std::numeric_limits<std::uint32_t>::max() - own) + own;
   }
@@ -122,7 +122,8 @@ void Runner::adopt(Reload& news) {
   Manifest manifest = read_manifest(adopted_->ptx);
   parameters_.adopt(manifest.parameters);
   camera_.adopt(manifest.orbit);
-  // This withdraws its ranges first, since a buffer may take over one of their names.
+  // These withdraw their ranges first, since a buffer may take over one of their names.
+  named_inputs_.adopt(manifest.inputs);
   host_resources_.adopt(manifest.host_resources);
   buffers_.adopt(manifest.buffers, adopted_->types, news);
   try {
@@ -151,6 +152,13 @@ void Runner::abandon_frame() {
   has_abandoned_frame_ = true;
   reset_due_ |= std::exchange(set_up_in_this_frame_, false);
   samples_ = 0;
+}
+
+void Runner::restart_buffer(std::string_view name) {
+  Buffer* const buffer = buffers_.find(name);
+  if (!buffer) return;
+  buffer->restart_due = true;
+  restart_accumulators();
 }
 
 int Runner::frames_lost_by_resizing() {
@@ -211,6 +219,7 @@ bool Runner::draw(const Target& target, const SceneFrame& frame, SceneBindings b
 bool Runner::accepts(SceneBindings bindings, Size size, Size input) {
   std::string objection = buffers_.objection_to(bindings, size, input);
   if (objection.empty()) objection = host_resources_.objection_to(bindings);
+  if (objection.empty()) objection = named_inputs_.objection_to(bindings);
   // Bindings that do not fit count too, since the edit that mends the scene must suit them.
   bound_types_.note(bindings);
   if (!objection.empty() && objection != objection_) report(objection);
@@ -258,7 +267,9 @@ void Runner::prepare(const Picture& picture, const SceneFrame& frame, SceneBindi
     for (Pass& pass : passes_) pass.is_new = true;
     samples_ = frames_of_state_ = 0;
   }
+  buffers_.clear_restarted();
   buffers_.checkpoint();
+  if (named_inputs_.note_sizes(bindings)) samples_ = 0;
   // Kernels may read the previous frame, so the picture is state too.
   program_.checkpoint(stream_, picture_variable, picture.pixels);
   const bool host_camera_moved = camera_.exists() && !is_same_view(frame.camera, host_camera_);
@@ -287,11 +298,14 @@ void Runner::send(const Picture& picture, const SceneFrame& frame, SceneBindings
   constants_.set("cuglow::keys", frame.keys);
   if (camera_.exists()) constants_.set("camera", frame.camera ? *frame.camera : camera_.view(picture.size));
   parameters_.send(constants_);
+  named_inputs_.send(bindings, constants_);
   host_resources_.send(bindings, constants_);
   buffers_.send(constants_);
 }
 
 void Runner::set_up(const Picture& picture) {
+  buffers_.ask(loader_);
+  buffers_.write_loaded();
   const bool any_fresh = std::ranges::any_of(buffers_.all(), [](const Buffer& buffer) {
     return buffer.fresh && buffer.declared.kind != layout::Buffer::accumulator;
   });
@@ -302,6 +316,7 @@ void Runner::set_up(const Picture& picture) {
     const bool starts_again = buffer ? buffer->fresh : any_fresh && !host_resources_.find(over);
     if (std::exchange(pass.is_new, false) || starts_again) {
       run(pass, picture);
+      buffers_.write_loaded();
       set_up_by_this_build_ = set_up_in_this_frame_ = true;
     }
   }

@@ -11,6 +11,7 @@
 #include "scene/camera.hpp"
 #include "scene/constants.hpp"
 #include "scene/host_resources.hpp"
+#include "scene/named_inputs.hpp"
 #include "scene/parameters.hpp"
 #include "scene/pass.hpp"
 
@@ -38,6 +39,10 @@ class Runner {
   };
   bool draw(const Target& target, const SceneFrame& frame, SceneBindings bindings);
   void reset() { reset_due_ = true; }
+  void restart_buffer(std::string_view name);
+  void restart_accumulators() { samples_ = 0; }
+  void set_loader(SceneLoader loader) { loader_ = std::move(loader); }
+  [[nodiscard]] std::span<const std::string> inputs() const { return named_inputs_.names(); }
   void time_passes(bool enabled) { times_passes_ = enabled; }
   void abandon_frame();
 
@@ -83,6 +88,8 @@ class Runner {
   Constants constants_{program_, stream_};
   Buffers buffers_;
   HostResources host_resources_{program_};
+  NamedInputs named_inputs_{program_};
+  SceneLoader loader_;
   Parameters parameters_;
   OrbitCamera camera_;
   std::vector<Pass> passes_;

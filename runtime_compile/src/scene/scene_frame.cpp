@@ -95,4 +95,12 @@ SceneBinding SceneBinding::surface(std::string_view name, CUsurfObject object, i
   return binding;
 }
 
+SceneBinding SceneBinding::input(std::string_view name, const SceneInput& picture) {
+  SceneBinding binding;
+  binding.name = name;
+  binding.kind = Kind::input;
+  binding.picture = picture;
+  return binding;
+}
+
 }  // namespace cuglow

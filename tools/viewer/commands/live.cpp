@@ -8,8 +8,10 @@
 
 #include "viewer/commands/commands.hpp"
 #include "viewer/output/destination.hpp"
+#include "viewer/output/dumps.hpp"
 #include "viewer/resolution.hpp"
 #include "viewer/system.hpp"
+#include "viewer/window/buffer_inspector.hpp"
 #include "viewer/window/gui.hpp"
 #include "viewer/window/notices.hpp"
 #include "viewer/window/panel.hpp"
@@ -39,12 +41,12 @@ layout::float2 scaled(layout::float2 point, Size window, Size picture) {
           point.y * static_cast<float>(picture.height) / static_cast<float>(window.height)};
 }
 
-std::filesystem::path unused_picture_name(const std::filesystem::path& scene) {
+std::filesystem::path unused_name(const std::filesystem::path& scene, std::string_view extension) {
   // A percent sign would make it a sequence.
   std::string stem = scene.stem();
   std::erase(stem, '%');
   for (int number = 1;; ++number) {
-    std::filesystem::path name = fmt::format("{}-{:03}.png", stem, number);
+    std::filesystem::path name = fmt::format("{}-{:03}.{}", stem, number, extension);
     if (!std::filesystem::exists(std::filesystem::symlink_status(name))) return name;
   }
 }
@@ -63,11 +65,17 @@ class Workbench {
 
   ExitCode run() {
     while (!window_.is_closing() && !interrupted() && (has_frames_left() || stage_.is_drawing())) turn();
-    stage_.abandon_frame();
-    if (!options_.frames) return ExitCode::done;
-    stage_.stream().synchronize();
-    take_news();
-    return is_broken_ ? ExitCode::bad_input : ExitCode::done;
+    // A dump must not hold half a frame.
+    if (options_.dumps.empty()) stage_.abandon_frame();
+    Dumps dumps{stage_, options_};
+    if (options_.frames || !options_.dumps.empty()) {
+      stage_.stream().synchronize();
+      const bool was_broken = is_broken_;
+      take_news();
+      if (is_broken_ && (options_.frames || !was_broken)) return ExitCode::bad_input;
+    }
+    dumps.commit();
+    return ExitCode::done;
   }
 
  private:
@@ -89,6 +97,7 @@ class Workbench {
     const std::chrono::duration<double> elapsed = now - last_turn_;
     const bool is_in_grace = stage_.is_drawing() && now < frame_began_ + grace_for_frame;
     if ((!is_in_grace && take_news()) || activity.any) unsettled_ = settling_frames;
+    if (take_changed_inputs() || inspector_.has_news(stage_, frames_)) unsettled_ = settling_frames;
     if (stage_.is_drawing()) give_up_overdue_frame(now - frame_began_);
     if (!stage_.is_drawing()) last_turn_ = now;
     if (counts_idly) ++frames_;
@@ -152,6 +161,14 @@ class Workbench {
     return any;
   }
 
+  bool take_changed_inputs() {
+    const bool has_changed = !stage_.is_drawing() && stage_.inputs().refresh();
+    is_stale_ |= has_changed;
+    const std::vector<std::string> problems = stage_.inputs().take_problems();
+    for (const std::string& problem : problems) notices_.announce(problem);
+    return has_changed || !problems.empty();
+  }
+
   void lay_out(const Activity& activity) {
     for (const Shortcut& shortcut : shortcuts) {
       if (has_key(shortcut.action == Action::step ? activity.typed : activity.keys, shortcut.key))
@@ -170,6 +187,7 @@ class Workbench {
     if (shows_panel_) {
       if (const std::optional<Action> action = draw_panel(stage_, status_)) act(*action);
     }
+    inspector_.draw(stage_, frames_);
     notices_.draw(shows_panel_ ? panel_edge() : 0, shows_panel_);
     if (shows_help_) draw_help();
   }
@@ -184,6 +202,8 @@ class Workbench {
         stage_.reset();
         break;
       case Action::screenshot: save_screenshot(); break;
+      case Action::preset: save_preset(); break;
+      case Action::buffers: inspector_.toggle(); break;
       case Action::full_screen: window_.toggle_full_screen(); break;
       case Action::panel: shows_panel_ = !shows_panel_; break;
       case Action::help: shows_help_ = !shows_help_; break;
@@ -202,7 +222,7 @@ class Workbench {
     if (size.area() == 0) return notices_.announce("there is no picture to save yet");
     std::vector<Rgba8> pixels(size.area());
     stage_.canvas().capture(pixels);
-    const std::filesystem::path name = unused_picture_name(options_.scene);
+    const std::filesystem::path name = unused_name(options_.scene, "png");
     Destination destination{name};
     destination.add(pixels, size, 1);
     destination.commit();
@@ -210,6 +230,13 @@ class Workbench {
     notices_.announce(fmt::format(
         "saved {}{}", name.string(),
         is_reduced ? fmt::format(" at {}x{}, as it was drawn", size.width, size.height) : std::string{}));
+  }
+
+  void save_preset() {
+    if (!stage_.scene().running()) return notices_.announce("there are no parameters to save yet");
+    const std::filesystem::path name = unused_name(options_.scene, "json");
+    Preset::save(stage_.scene(), name);
+    notices_.announce(fmt::format("saved {}, for --preset", name.string()));
   }
 
   void draw_scene(Size window, Activity activity, double elapsed) {
@@ -275,10 +302,6 @@ class Workbench {
     is_stale_ = false;
     if (!stage_.is_on_cpu()) unsettled_ = settling_frames;
     ++frames_;
-    if (feed && !feed->problem().empty() &&
-        std::exchange(input_problem_, feed->problem()) != feed->problem()) {
-      notices_.announce(input_problem_ + "; its last picture stays");
-    }
   }
 
   /// The driver can load the optimised build only while the GPU is idle.
@@ -294,7 +317,7 @@ class Workbench {
   Gui gui_;
   Notices notices_;
   Status status_;
-  std::string input_problem_;
+  BufferInspector inspector_;
 
   Clock::time_point last_turn_ = Clock::now(), frame_began_, rest_ends_;
   long long frames_ = 0;
@@ -317,6 +340,7 @@ class Workbench {
 
 ExitCode live(const Options& options) try {
   catch_interrupts();
+  check_dump_files(options);
   check_prerequisites(options, DeviceChoice::automatic);
   return Workbench{options}.run();
 } catch (const Error& error) {

@@ -9,8 +9,11 @@
 
 #include "common/headless_gl.hpp"
 #include "viewer/commands/commands.hpp"
+#include "viewer/input/sources.hpp"
 #include "viewer/output/destination.hpp"
+#include "viewer/output/dumps.hpp"
 #include "viewer/output/progress.hpp"
+#include "viewer/sound/soundtrack.hpp"
 #include "viewer/stage.hpp"
 #include "viewer/system.hpp"
 
@@ -35,9 +38,10 @@ Schedule plan(const Options& options, Destination::Kind kind, const Feed* feed) 
   const InputFacts input = feed ? feed->facts() : InputFacts{};
   Schedule schedule{options.rate.value_or(input.rate.value_or(default_rate)), options.frames, options.frames};
   if (options.frames) return schedule;
-  if (kind == Destination::Kind::picture) return {schedule.rate, 1, 1};
+  if (kind == Destination::Kind::picture || kind == Destination::Kind::none) return {schedule.rate, 1, 1};
   if (!input.rate)
-    throw Failure{ExitCode::usage, "a sequence or a video needs --frames N, or a video as its --input"};
+    throw Failure{ExitCode::usage,
+                  "a sequence, a video or a pipe needs --frames N, or a video as its --input"};
   if (input.length) {
     const double seconds = *input.length - std::fmod(options.start_time, *input.length);
     schedule.estimate = static_cast<int>(std::min(std::round(seconds * schedule.rate), 1e9));
@@ -112,11 +116,16 @@ std::optional<int> draw_frames(const Options& options, Stage& stage, Destination
   std::vector<Rgba8> pixels(size.area());
   FrameTimes times{options, schedule.rate, feed};
   destination.set_pixel_aspect(output_pixel_aspect(feed, size));
+  if (feed && options.sound) {
+    destination.set_sound({feed, options.start_time,
+                           schedule.frames ? std::optional{*schedule.frames / schedule.rate} : std::nullopt});
+  }
   Progress progress{schedule.estimate};
   const auto start = Clock::now();
 
   int number = 0;
-  for (; number < schedule.frames.value_or(std::numeric_limits<int>::max()); ++number) {
+  for (; number < schedule.frames.value_or(std::numeric_limits<int>::max()) && !destination.is_closed();
+       ++number) {
     const SceneFrame moment = with_controls(times.next(number), options, size);
     if (feed && feed->facts().is_capture) {
       std::this_thread::sleep_until(start + std::chrono::duration<double>{number / schedule.rate});
@@ -126,7 +135,9 @@ std::optional<int> draw_frames(const Options& options, Stage& stage, Destination
     }
     stage.frame(size, moment);
     while (stage.is_drawing() && !stage.finish_frame(interrupt_patience)) stop_if_interrupted();
-    const bool is_kept = destination.kind() != Destination::Kind::picture || number + 1 == schedule.frames;
+    const bool is_kept = destination.kind() == Destination::Kind::picture
+                             ? number + 1 == schedule.frames
+                             : destination.kind() != Destination::Kind::none;
     if (is_kept) stage.capture(pixels);
     // The guard's verdict is in once the frame is done.
     stage.stream().synchronize();
@@ -142,9 +153,13 @@ std::optional<int> draw_frames(const Options& options, Stage& stage, Destination
 
 ExitCode render(const Options& options) try {
   catch_interrupts();
+  if (options.output.empty() && options.dumps.empty())
+    throw Failure{ExitCode::usage, "render needs -o,--output or --dump"};
   const OutputName name = OutputName::parse(options.output);
-  Destination destination{name, {options.scene, options.input}};
+  Destination destination{name, files_read(options)};
+  check_dump_files(options);
   check_prerequisites(options, DeviceChoice::gpu);
+  destination.claim_pipe();
   std::optional<tools::HeadlessGl> gl;
   if (!runs_on_cpu()) gl.emplace();
   Stage stage{options};
@@ -152,7 +167,11 @@ ExitCode render(const Options& options) try {
 
   const std::optional<int> frames = draw_frames(options, stage, destination);
   if (!frames) return ExitCode::bad_input;
+  Dumps dumps{stage, options};
+  stop_if_interrupted();
   destination.commit();
+  dumps.commit();
+  if (destination.kind() == Destination::Kind::none) return ExitCode::done;
   const Size size = stage.size();
   tell(fmt::format("{}: {}x{}, {} frame{}{}{}", (name.digits ? options.output : name.path).string(),
                    size.width, size.height, *frames, *frames == 1 ? "" : "s",

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "viewer/failure.hpp"
+#include "viewer/input/sources.hpp"
 #include "viewer/system.hpp"
 
 namespace cuglow::viewer {
@@ -15,6 +16,8 @@ namespace {
 constexpr double shortest_seek = 1;
 // No frame is taken to be shorter than this, in seconds.
 constexpr double shortest_frame = 1e-4;
+// As in FFmpeg.
+constexpr double usual_sequence_rate = 25;
 
 std::unique_ptr<Reader> choose_reader(const std::filesystem::path& file,
                                       const std::optional<StreamRef>& nvdec, Pace pace) {
@@ -31,8 +34,11 @@ std::unique_ptr<Reader> choose_reader(const std::filesystem::path& file,
 
 }  // namespace
 
-Decoder::Decoder(std::filesystem::path file, const std::optional<StreamRef>& nvdec, Pace pace)
-    : file_(std::move(file)), reader_(choose_reader(file_, nvdec, pace)) {
+Decoder::Decoder(std::filesystem::path file, const std::optional<StreamRef>& nvdec, Pace pace,
+                 std::optional<double> sequence_rate)
+    : file_(std::move(file)),
+      reader_(is_sequence(file_) ? open_sequence(file_, sequence_rate.value_or(usual_sequence_rate), pace)
+                                 : choose_reader(file_, nvdec, pace)) {
   read_first_frame();
 }
 

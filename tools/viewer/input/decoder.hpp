@@ -8,11 +8,13 @@ namespace cuglow::viewer {
 class Decoder {
  public:
   /// With `nvdec`, frames come in device memory and in order with that stream, if NVDEC can decode this file.
-  /// It starts at the first frame.
-  Decoder(std::filesystem::path file, const std::optional<StreamRef>& nvdec, Pace pace);
+  /// It starts at the first frame. `sequence_rate` is for numbered pictures, which have no rate of their own.
+  Decoder(std::filesystem::path file, const std::optional<StreamRef>& nvdec, Pace pace,
+          std::optional<double> sequence_rate = {});
 
   /// Valid until the position changes.
   [[nodiscard]] const AVFrame& frame() const { return *current_.pixels; }
+  [[nodiscard]] TimedFrame take_frame() && { return std::move(current_); }
   /// When it starts and ends, in seconds from the first frame.
   [[nodiscard]] double time() const { return current_.time; }
   [[nodiscard]] double end_time() const { return current_.time + current_.duration; }

@@ -12,8 +12,8 @@ using namespace std::chrono_literals;
 
 // Some containers round their times to the millisecond.
 constexpr double time_slack = 0.001;
-// A capture that waited in a queue would only be older.
-constexpr std::size_t capture_slots = 2, video_slots = 4;
+// Only a video needs a queue. A capture that waited in one would only be older.
+constexpr std::size_t fewest_slots = 2, video_slots = 4;
 
 std::unique_ptr<Producer> open(const StreamRef& stream, const Options& options, Pace pace) {
   const std::string& name = options.input;
@@ -26,11 +26,12 @@ std::unique_ptr<Producer> open(const StreamRef& stream, const Options& options, 
 
 Feed::Feed(const StreamRef& reader, const Options& options, Pace pace)
     : reader_(reader),
+      source_(options.input),
       pace_(pace),
       producer_(open(stream_, options, pace)),
       facts_(producer_->facts()),
       wanted_time_(options.start_time) {
-  const std::size_t count = facts_.is_capture ? capture_slots : video_slots;
+  const std::size_t count = facts_.rate ? video_slots : fewest_slots;
   slots_.reserve(count);
   ready_.reserve(count);
   while (slots_.size() < count) free_.push_back(&slots_.emplace_back(stream_));
@@ -99,6 +100,13 @@ void Feed::show_next() {
   ready_.erase(ready_.begin());
   reader_.wait_for(shown_->filled);
   changed_.notify_all();
+}
+
+bool Feed::refresh() {
+  const std::scoped_lock lock{mutex_};
+  if (ready_.empty() || ready_.front()->time != Slot::on_request) return false;
+  show_next();
+  return true;
 }
 
 std::optional<double> Feed::time_of_next_frame() {

@@ -24,6 +24,8 @@ class Feed {
   /// Moves on to the frame for that time or, for a capture, to the next one. When the input fails, the
   /// picture stays; at the exact pace this throws Failure, and at the live pace problem() says why.
   void advance_to(double time);
+  /// At the live pace, takes a picture that has changed on disk, and returns whether there was one.
+  bool refresh();
   /// When the present picture starts, in seconds, counting earlier loops.
   [[nodiscard]] double time() const { return shown_->time; }
   /// Waits for the frame after the present one, and returns when it starts. Nothing if none will come.
@@ -32,6 +34,10 @@ class Feed {
   [[nodiscard]] const InputPicture& picture() const { return shown_->picture(); }
   /// How many times the input had ended before this picture.
   [[nodiscard]] long long loop() const { return shown_->loop; }
+  /// When the input last began again, in seconds.
+  [[nodiscard]] double loop_start() const { return shown_->loop_start; }
+  /// As it was given to --input.
+  [[nodiscard]] const std::string& source() const { return source_; }
   /// Whether advance_to() has found that this is the only picture.
   [[nodiscard]] bool is_still() const { return is_still_; }
   [[nodiscard]] const InputFacts& facts() const { return facts_; }
@@ -46,6 +52,7 @@ class Feed {
   void show_next();
 
   StreamRef reader_;
+  std::string source_;
   Pace pace_;
   Stream stream_{reader_.context()};
   std::vector<Slot> slots_;

@@ -114,6 +114,8 @@ class FfmpegReader final : public Reader {
                      .stays_on_gpu = on_nvdec};
     if (demuxer_.is_picture()) return facts;
     facts.rate = demuxer_.rate();
+    facts.first_timestamp =
+        static_cast<double>(first_stamp_.value_or(0)) * av_q2d(demuxer_.track().time_base);
     if (const std::int64_t length = demuxer_.container().duration; length > 0)
       facts.length = static_cast<double>(length) / AV_TIME_BASE;
     return facts;

@@ -1,4 +1,5 @@
 // A picture or a video as RGB in device memory, looping.
+#include <fmt/core.h>
 #include <cuglow/video_converter.hpp>
 
 extern "C" {
@@ -8,10 +9,13 @@ extern "C" {
 #include <cmath>
 
 #include "viewer/device_choice.hpp"
+#include "viewer/failure.hpp"
 #include "viewer/input/decoder.hpp"
+#include "viewer/input/file_change.hpp"
 #include "viewer/input/float_pixels.hpp"
 #include "viewer/input/nvdec.hpp"
 #include "viewer/input/rare_matrices.hpp"
+#include "viewer/system.hpp"
 
 namespace cuglow::viewer {
 namespace {
@@ -60,7 +64,9 @@ class File final : public Producer {
  public:
   File(const StreamRef& stream, const Options& options, Pace pace)
       : stream_(stream),
-        decoder_(options.input, options.nvdec ? std::optional{stream} : std::nullopt, pace),
+        name_(options.input),
+        change_(pace == Pace::live ? std::optional{FileChange{name_}} : std::nullopt),
+        decoder_(name_, options.nvdec ? std::optional{stream} : std::nullopt, pace, options.rate),
         converts_with_kernel_(pace == Pace::exact || !runs_on_cpu()) {
     if (decoder_.facts().rate) start_at(options.start_time);
   }
@@ -68,14 +74,15 @@ class File final : public Producer {
   [[nodiscard]] InputFacts facts() const override { return decoder_.facts(); }
 
   Made fill(Slot& slot) override {
-    if (std::exchange(frame_is_used_, true) && !decoder_.next()) {
-      if (decoder_.time() == 0) return Made::no_more;
-      loop_start_ += decoder_.end_time();
-      ++loop_;
-      decoder_.rewind();
+    if (!is_still_ && std::exchange(frame_is_used_, true) && !decoder_.next()) {
+      is_still_ = decoder_.time() == 0;
+      if (!is_still_) start_next_loop();
     }
-    slot.time = loop_start_ + decoder_.time();
+    if (is_still_ && !change_) return Made::no_more;
+    if (is_still_ && !(change_->has_happened() && read_again())) return Made::nothing_yet;
+    slot.time = is_still_ ? Slot::on_request : loop_start_ + decoder_.time();
     slot.loop = loop_;
+    slot.loop_start = loop_start_;
 
     const AVFrame& frame = decoder_.frame();
     if (frame.format == AV_PIX_FMT_CUDA) {
@@ -92,6 +99,23 @@ class File final : public Producer {
   }
 
  private:
+  void start_next_loop() {
+    loop_start_ += decoder_.end_time();
+    ++loop_;
+    decoder_.rewind();
+  }
+
+  /// It is strict, so that a file which is only half written does not replace the picture.
+  bool read_again() try {
+    Decoder newer{name_, std::nullopt, Pace::exact};
+    check_input_size({newer.frame().width, newer.frame().height});
+    decoder_ = std::move(newer);
+    return true;
+  } catch (const Failure& failure) {
+    tell(fmt::format("cuglow: warning: {}; the last good picture stays", failure.what()));
+    return false;
+  }
+
   void start_at(double time) {
     constexpr double slack = 1e-6;
     if (decoder_.skip_to(time + slack)) return;
@@ -175,10 +199,13 @@ class File final : public Producer {
   }
 
   StreamRef stream_;
+  std::string name_;
+  /// Only at the live pace.
+  std::optional<FileChange> change_;
   Decoder decoder_;
   /// The CPU device runs one kernel at a time, so a live video would fall behind a slow scene's frames.
   bool converts_with_kernel_;
-  bool frame_is_used_ = false;
+  bool frame_is_used_ = false, is_still_ = false;
   double loop_start_ = 0;
   long long loop_ = 0;
 

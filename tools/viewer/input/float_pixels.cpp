@@ -9,6 +9,13 @@ extern "C" {
 namespace cuglow::viewer {
 namespace {
 
+float read_float_sample(const std::uint8_t* at, int depth, bool big_endian) {
+  if (depth == 16) return float_from_half(big_endian ? AV_RB16(at) : AV_RL16(at));
+  return std::bit_cast<float>(big_endian ? AV_RB32(at) : AV_RL32(at));
+}
+
+}  // namespace
+
 float float_from_half(std::uint32_t half) {
   constexpr std::uint32_t exponent_bits = 0x7C00;
   const std::uint32_t magnitude = (half & 0x7FFF) << 13;
@@ -17,13 +24,6 @@ float float_from_half(std::uint32_t half) {
                                                               : std::bit_cast<float>(magnitude) * 0x1p112F;
   return (half & 0x8000) != 0 ? -value : value;
 }
-
-float read_float_sample(const std::uint8_t* at, int depth, bool big_endian) {
-  if (depth == 16) return float_from_half(big_endian ? AV_RB16(at) : AV_RL16(at));
-  return std::bit_cast<float>(big_endian ? AV_RB32(at) : AV_RL32(at));
-}
-
-}  // namespace
 
 bool has_float_samples(const AVFrame& frame) {
   return (av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame.format))->flags & AV_PIX_FMT_FLAG_FLOAT) != 0;

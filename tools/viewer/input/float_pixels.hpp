@@ -9,6 +9,9 @@
 
 namespace cuglow::viewer {
 
+/// From the bits of a 16-bit float.
+float float_from_half(std::uint32_t half);
+
 bool has_float_samples(const AVFrame& frame);
 
 /// Copies such a frame into rows of RGBA, which start `pitch` pixels apart.

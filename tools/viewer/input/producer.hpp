@@ -28,6 +28,8 @@ struct InputFacts {
   std::optional<double> length{};
   /// The width of an upright pixel divided by its height.
   double pixel_aspect = 1;
+  /// The first frame's time on the clock that it shares with the file's sound, if the file could have any.
+  std::optional<double> first_timestamp{};
 };
 
 /// Makes the frames of an input. One thread at a time.

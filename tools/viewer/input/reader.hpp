@@ -45,6 +45,9 @@ class Reader {
 std::unique_ptr<Reader> open_with_ffmpeg(const std::filesystem::path& file,
                                          const std::optional<StreamRef>& nvdec, Pace pace);
 
+/// Pictures whose names fit a pattern such as frame%04d.png, at `rate` a second.
+std::unique_ptr<Reader> open_sequence(const std::filesystem::path& pattern, double rate, Pace pace);
+
 // FFmpeg cannot decode these two kinds of file in every version that cuglow supports. Both functions return
 // null if `start`, the first bytes of the file, shows that it is of another kind.
 

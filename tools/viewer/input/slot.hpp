@@ -3,6 +3,7 @@
 #include <cuglow/memory.hpp>
 #include <cuglow/scene_frame.hpp>
 
+#include <limits>
 #include <span>
 
 #include "viewer/size.hpp"
@@ -34,10 +35,14 @@ class Slot {
   [[nodiscard]] const StreamRef& stream() const { return stream_; }
   [[nodiscard]] const InputPicture& picture() const { return picture_; }
 
+  /// The time of a picture that was loaded again, which only Feed::refresh() shows.
+  static constexpr double on_request = std::numeric_limits<double>::infinity();
   /// When it is first shown, in seconds, counting earlier loops.
   double time = 0;
   /// How many times the input had ended before it.
   long long loop = 0;
+  /// When the input last began again.
+  double loop_start = 0;
   Event filled, released;
 
  private:

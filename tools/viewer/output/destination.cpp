@@ -12,12 +12,21 @@ namespace cuglow::viewer {
 
 namespace fs = std::filesystem;
 
-Destination::Destination(OutputName name, std::vector<fs::path> inputs)
+Destination::Destination(OutputName name, const std::vector<fs::path>& inputs)
     : name_(std::move(name)),
-      kind_(name_.digits     ? Kind::sequence
-            : name_.is_png() ? Kind::picture
-                             : Kind::video),
-      inputs_(std::move(inputs)) {
+      kind_(name_.digits         ? Kind::sequence
+            : name_.is_png()     ? Kind::picture
+            : name_.path.empty() ? Kind::none
+            : name_.path == "-"  ? Kind::pipe
+                                 : Kind::video) {
+  if (kind_ == Kind::pipe && output_goes_to_terminal())
+    throw Failure{ExitCode::usage,
+                  "-o - writes raw pixels, so it needs a pipe or a file, and not a terminal"};
+  if (kind_ == Kind::pipe || kind_ == Kind::none) return;
+  for (const fs::path& input : inputs) {
+    std::error_code missing;
+    inputs_.emplace(fs::last_write_time(input, missing), input);
+  }
   const fs::path given = name_.path;
   if (kind_ == Kind::video && !can_encode_video(given)) {
     throw Failure{ExitCode::usage,
@@ -43,26 +52,38 @@ Destination::Destination(OutputName name, std::vector<fs::path> inputs)
 Destination::~Destination() {
   encoder_.reset();
   std::error_code ignored;
-  fs::remove_all(drafts_, ignored);
+  if (!drafts_.empty()) fs::remove_all(drafts_, ignored);
 }
 
 void Destination::check_target(const std::string& name) const {
   const fs::path target = folder_ / name;
-  if (fs::exists(target) && !fs::is_regular_file(target)) {
+  if (!fs::exists(target)) return;
+  if (!fs::is_regular_file(target)) {
     throw Failure{ExitCode::usage, fmt::format("-o {} is not a file", target.string())};
   }
-  for (const fs::path& input : inputs_) {
+  for (auto [entry, end] = inputs_.equal_range(fs::last_write_time(target)); entry != end; ++entry) {
+    const fs::path& input = entry->second;
     if (std::error_code ignored; fs::equivalent(input, target, ignored)) {
       throw Failure{ExitCode::usage, fmt::format("-o would overwrite the input, {}", input.string())};
     }
   }
 }
 
+void Destination::claim_pipe() {
+  if (kind_ == Kind::pipe) pipe_.emplace();
+}
+
+void Destination::set_sound(const SoundSource& sound) {
+  if (kind_ == Kind::video) sound_ = std::make_unique<SoundSource>(sound);
+}
+
 void Destination::add(std::span<const Rgba8> pixels, Size size, double rate, std::optional<double> time) {
+  if (kind_ == Kind::pipe) is_closed_ = !pipe_.value().write(std::as_bytes(pixels));
+  if (kind_ == Kind::pipe || kind_ == Kind::none) return;
   if (!encoder_) {
     const std::string name = name_.file_name(written_.size());
     check_target(name);
-    encoder_ = std::make_unique<Encoder>(drafts_ / name, size, rate, pixel_aspect_);
+    encoder_ = std::make_unique<Encoder>(drafts_ / name, size, rate, pixel_aspect_, sound_.get());
     written_.push_back(name);
   }
   encoder_->add(pixels, kind_ == Kind::video ? time : std::nullopt);

@@ -63,7 +63,8 @@ bool can_encode_video(const std::filesystem::path& file) {
          codec_for(*format);
 }
 
-Encoder::Encoder(const std::filesystem::path& file, Size size, double rate, double pixel_aspect)
+Encoder::Encoder(const std::filesystem::path& file, Size size, double rate, double pixel_aspect,
+                 const SoundSource* sound)
     : failed_("cannot write " + file.filename().string()) {
   av_log_set_level(AV_LOG_QUIET);
   const AVOutputFormat* const format =
@@ -80,6 +81,7 @@ Encoder::Encoder(const std::filesystem::path& file, Size size, double rate, doub
   track_->avg_frame_rate = codec_->framerate;
   track_->sample_aspect_ratio = codec_->sample_aspect_ratio;
   av::check(avcodec_parameters_from_context(track_->codecpar, codec_.get()), failed_);
+  if (sound) sound_ = Soundtrack::add_to(*opened, *sound, failed_);
   if ((opened->oformat->flags & AVFMT_NOFILE) != 0) {
     // The name is not a pattern.
     av_opt_set(opened, "update", "1", AV_OPT_SEARCH_CHILDREN);
@@ -136,6 +138,7 @@ void Encoder::add(std::span<const Rgba8> pixels, std::optional<double> time) {
   frame->sample_aspect_ratio = codec_->sample_aspect_ratio;
   frame->quality = codec_->global_quality;
   encode(frame.get());
+  if (sound_) sound_->follow(time.value_or(static_cast<double>(stamps_.back()) * av_q2d(track_->time_base)));
 }
 
 // Before the first frame and after the last one so far, times go on at the steady rate.
@@ -162,6 +165,7 @@ void Encoder::encode(const AVFrame* frame) {
 
 void Encoder::finish() {
   encode(nullptr);
+  if (sound_) sound_->finish(static_cast<double>(stamp_of(std::ssize(stamps_))) * av_q2d(track_->time_base));
   av::check(av_write_trailer(container_.get()), failed_);
   av::check(avio_closep(&container_->pb), failed_);
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "viewer/ffmpeg.hpp"
+#include "viewer/sound/soundtrack.hpp"
 
 namespace cuglow::viewer {
 
@@ -17,8 +18,9 @@ bool can_encode_video(const std::filesystem::path& file);
 /// Writes a PNG or a video, as the file's extension says. It throws Failure.
 class Encoder {
  public:
-  /// `pixel_aspect` is a pixel's width divided by its height.
-  Encoder(const std::filesystem::path& file, Size size, double rate, double pixel_aspect = 1);
+  /// `pixel_aspect` is a pixel's width divided by its height. `sound` may be null.
+  Encoder(const std::filesystem::path& file, Size size, double rate, double pixel_aspect = 1,
+          const SoundSource* sound = nullptr);
 
   /// Top row first. `time` is in seconds from the first frame; by default, frames come at the steady rate.
   void add(std::span<const Rgba8> pixels, std::optional<double> time = {});
@@ -34,6 +36,7 @@ class Encoder {
   av::Owned<AVFormatContext> container_;
   av::Owned<AVCodecContext> codec_;
   AVStream* track_ = nullptr;
+  std::unique_ptr<Soundtrack> sound_;
   av::Encoding encoding_;
   av::Recoder recoder_;
   /// When each frame is shown, in the track's time base. The codec itself only counts frames, as some codecs

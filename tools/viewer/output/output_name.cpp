@@ -10,11 +10,11 @@ extern "C" {
 
 namespace cuglow::viewer {
 
-OutputName OutputName::parse(const std::filesystem::path& pattern) {
+OutputName OutputName::parse(const std::filesystem::path& pattern, Sequences sequences) {
   constexpr std::size_t longest_field = std::string_view{"%04d"}.size();
   const std::string& text = pattern.native();
   const std::size_t folder_length = text.size() - pattern.filename().native().size();
-  const bool may_be_sequence = OutputName{pattern}.is_png();
+  const bool may_be_sequence = sequences == Sequences::of_any_format || OutputName{pattern}.is_png();
 
   std::string name;
   // Where the number stands in `name`. If there are several, the last one counts.

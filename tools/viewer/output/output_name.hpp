@@ -8,9 +8,10 @@ namespace cuglow::viewer {
 
 /// The name of one file, or of each file of a numbered sequence.
 struct OutputName {
+  enum class Sequences { of_png, of_any_format };
   /// Reads the argument of -o. `%%` stands for one percent sign. In the name of a PNG, `%d` or `%04d` stands
   /// for the frame's number. Any other percent sign is just that.
-  static OutputName parse(const std::filesystem::path& pattern);
+  static OutputName parse(const std::filesystem::path& pattern, Sequences sequences = Sequences::of_png);
 
   [[nodiscard]] bool is_png() const;
   /// Without the folder.

@@ -8,7 +8,7 @@
 namespace cuglow::viewer {
 
 /// What a key or a button asks for.
-enum class Action { pause, step, reset, screenshot, full_screen, panel, help, escape };
+enum class Action { pause, step, reset, screenshot, preset, buffers, full_screen, panel, help, escape };
 
 struct Shortcut {
   Action action;
@@ -23,6 +23,8 @@ inline constexpr std::array shortcuts{
     Shortcut{Action::step, GLFW_KEY_PERIOD, ".", "step one frame"},
     Shortcut{Action::reset, GLFW_KEY_R, "R", "reset time, buffers and input"},
     Shortcut{Action::screenshot, GLFW_KEY_F12, "F12", "save the picture as a PNG"},
+    Shortcut{Action::preset, GLFW_KEY_F6, "F6", "save parameters and camera as a preset"},
+    Shortcut{Action::buffers, GLFW_KEY_F4, "F4", "look into the buffers"},
     Shortcut{Action::full_screen, GLFW_KEY_F11, "F11", "full screen"},
     Shortcut{Action::panel, GLFW_KEY_TAB, "Tab", "hide or show the panel"},
     Shortcut{Action::help, GLFW_KEY_F1, "F1", "this help"},

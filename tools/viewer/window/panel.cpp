@@ -73,14 +73,16 @@ void draw_playback(Stage& stage, const Status& status) {
 }
 
 std::optional<Action> draw_buttons(bool paused) {
-  const std::array<std::pair<const char*, Action>, 5> buttons{{{paused ? "Play " : "Pause", Action::pause},
+  const std::array<std::pair<const char*, Action>, 7> buttons{{{paused ? "Play " : "Pause", Action::pause},
                                                                {"Step", Action::step},
                                                                {"Reset", Action::reset},
                                                                {"Screenshot", Action::screenshot},
-                                                               {"Help", Action::help}}};
+                                                               {"Help", Action::help},
+                                                               {"Buffers", Action::buffers},
+                                                               {"Save preset", Action::preset}}};
   std::optional<Action> chosen;
   for (const auto& [label, action] : buttons) {
-    if (action != Action::pause) ImGui::SameLine();
+    if (action != Action::pause && action != Action::buffers) ImGui::SameLine();
     if (ImGui::Button(label)) chosen = action;
   }
   return chosen;

@@ -65,7 +65,9 @@ typedef enum cuglow_binding_kind {
   CUGLOW_BIND_ARRAY,
   CUGLOW_BIND_IMAGE,
   CUGLOW_BIND_TEXTURE,
-  CUGLOW_BIND_SURFACE
+  CUGLOW_BIND_SURFACE,
+  /* The picture for a CUGLOW_INPUT. */
+  CUGLOW_BIND_INPUT
 } cuglow_binding_kind;
 
 /* Something of the host's, for the declaration of that name in a scene. */
@@ -83,6 +85,9 @@ typedef struct cuglow_scene_binding {
   bool is_const;
   /* How a texture object was made. */
   bool normalized_coordinates;
+  /* An input needs only its name and these, which are as cuglow_scene_frame's. */
+  const cuglow_pixels* input;
+  bool input_bottom_row_first;
 } cuglow_scene_binding;
 
 /* Queues one frame into `target`, which is CUGLOW_RGBA8 with its top row first. The target and the bindings

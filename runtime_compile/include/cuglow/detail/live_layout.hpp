@@ -106,6 +106,11 @@ struct HostResource {
   bool is_const;
 };
 
+/// The name of its record says all that there is to say.
+struct NamedInput {
+  int is_declared;
+};
+
 constexpr int max_swaps = 4;
 
 struct Pass {

@@ -1,0 +1,35 @@
+// --dump BUFFER=FILE
+#pragma once
+
+#include <cuglow/scene.hpp>
+
+#include <list>
+
+#include "viewer/options.hpp"
+#include "viewer/output/draft_file.hpp"
+
+namespace cuglow::viewer {
+
+class Stage;
+
+/// Throws a usage Failure unless the argument is BUFFER=NAME.npy or BUFFER=NAME.exr.
+void add_dump(Options& options, const std::string& argument);
+/// Throws if a file cannot be written, is an input or is named twice. It needs no device.
+void check_dump_files(const Options& options);
+/// Throws a usage Failure if the running build lacks one of the buffers, or its format cannot hold it.
+void check_dump_names(const LiveScene& scene, const Options& options);
+
+/// The buffers as the last frame left them. Only commit() touches an existing file.
+class Dumps {
+ public:
+  /// Waits for the frame. Throws Failure or std::system_error.
+  Dumps(Stage& stage, const Options& options);
+  /// Says what it wrote.
+  void commit();
+
+ private:
+  std::list<DraftFile> drafts_;
+  std::vector<std::string> reports_;
+};
+
+}  // namespace cuglow::viewer
