@@ -1,6 +1,7 @@
 #include <cuglow/assembler.hpp>
 #include <cuglow/ptx/layout.hpp>
 #include <cuglow/ptx/print.hpp>
+#include <cuglow/ptx/probes.hpp>
 
 #include <elf.h>
 
@@ -101,7 +102,23 @@ TEST_CASE("a printed sample assembles to the same machine code, with the offsets
   check_against_assembler(test::read_file(test::data("ptx/" + file + ".ptx")), arch);
 }
 
-TEST_CASE("so does code with over-aligned and long parameter lists, on each architecture") {
+TEST_CASE("the samples assemble with every probe, under the guard too") {
+  const auto [file, arch] = GENERATE(table<std::string, std::string>({{"by_hand", "sm_90"},
+                                                                      {"nvcc_sm75", "sm_75"},
+                                                                      {"nvcc_sm120_lineinfo", "sm_120"},
+                                                                      {"triton_row_normalise", "sm_90a"}}));
+  SKIP_UNLESS(compiler_info().major >= 13, "needs CUDA 13, which made the samples");
+  INFO(file);
+  const Module module = parse(test::read_file(test::data("ptx/" + file + ".ptx")));
+  Rewriter edits{module};
+  CHECK_FALSE(add_probes(module, {true, true, true}, edits).runs.empty());
+  assemble_sections(guard(module, {}, edits).text, arch);
+  const Module probed = parse(edits.finish());
+  Rewriter again{probed};
+  CHECK_THROWS_WITH(add_probes(probed, {.profile = true}, again), Catch::Contains("has probes already"));
+}
+
+TEST_CASE("over-aligned and long parameter lists print and lie right, on each architecture") {
   const std::string arch = GENERATE("sm_75", "sm_80", "sm_89", "sm_90", "sm_100", "sm_120");
   SKIP_UNLESS(toolkit_has(arch), "needs a newer toolkit");
   INFO(arch);
@@ -116,7 +133,7 @@ TEST_CASE("so does code with over-aligned and long parameter lists, on each arch
                           arch);
 }
 
-TEST_CASE("so does CUB, optimised and for debugging") {
+TEST_CASE("CUB prints as the same machine code, optimised and for debugging") {
   SKIP_UNLESS(compiler_info().major >= 13, "needs the CUB of CUDA 13, whose block sort NVRTC can compile");
   const bool debug = GENERATE(false, true);
   const std::string arch = debug ? "sm_80" : "sm_90";

@@ -6,6 +6,7 @@
 #include <cuglow/ptx/initialiser.hpp>
 #include <cuglow/ptx/layout.hpp>
 #include <cuglow/ptx/print.hpp>
+#include <cuglow/ptx/probes.hpp>
 #include <cuglow/ptx/source_lines.hpp>
 
 #include <algorithm>
@@ -58,6 +59,12 @@ bool exercise(const std::string& text) {
   require(parse(print(*module)).kernels().size() == module->kernels().size(), "printing keeps every kernel");
   if (module->address_size == 64 && !module->find_variable("__cuglow_state"))
     require(guard(*module).kernels.size() == module->kernels().size(), "guarding keeps every kernel");
+  if (module->address_size == 64 && architecture_number(module->target) >= 70 &&
+      !module->find_variable(probe_state_variable)) {
+    Rewriter edits{*module};
+    add_probes(*module, {true, true, true}, edits);
+    require(edits.finish().size() > module->text().size(), "probes add code");
+  }
   return true;
 }
 

@@ -13,6 +13,7 @@ add_executable(cuglow-bench
   main.cpp
   picture.cpp
   plain_nvrtc.cpp
+  probes.cpp
   reload.cpp
   report.cpp
   run.cpp

@@ -76,6 +76,7 @@ void busy_editor(Bench& bench);
 void frame_budget(Bench& bench);
 void smoothness(Bench& bench);
 void guard(Bench& bench);
+void probes(Bench& bench);
 void video(Bench& bench);
 void unchanged_programs(Bench& bench);
 

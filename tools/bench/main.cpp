@@ -39,6 +39,7 @@ int run(int argc, char** argv) {
       {"frame-budget", frame_budget},
       {"smoothness", smoothness},
       {"guard", guard},
+      {"probes", probes},
       {"video", video},
       {"run", unchanged_programs},
   };

@@ -256,6 +256,12 @@ Workload::Workload(const StreamRef& on, const Source& source, const Guard& guard
   verify(news && news->swapped(), news ? to_string(*news) : source.name());
 }
 
+void Workload::set_probes(Probes probes) {
+  program.set_probes(probes);
+  while (program.wait()) continue;
+  verify(program.build() && program.build()->probes == probes, "a build with probes");
+}
+
 double Workload::time_host(int count) {
   const double taken = microseconds_for([&] {
     for (int done = 0; done < count; ++done) launch();

@@ -19,6 +19,8 @@ class Workload {
   double time_launches(int count);
   /// The same, without waiting for the kernels.
   double time_host(int count);
+  /// Waits for the build that has them.
+  void set_probes(Probes probes);
   /// What the last launch wrote. It is first compared with the host's result, where the host has one.
   [[nodiscard]] virtual std::vector<std::byte> verified_output() const = 0;
 

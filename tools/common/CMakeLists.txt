@@ -5,8 +5,9 @@ target_link_libraries(cuglow_headless_gl PUBLIC cuglow::core PkgConfig::cuglow_e
 add_library(cuglow_allocation_count STATIC allocation_count.cpp)
 target_include_directories(cuglow_allocation_count PUBLIC ..)
 
-add_library(cuglow_compile_flags STATIC compile_commands.cpp compile_flags.cpp)
-target_include_directories(cuglow_compile_flags PUBLIC ..)
-target_link_libraries(cuglow_compile_flags
+# One library, because each of these needs headers that are slow to compile.
+add_library(cuglow_command_parts STATIC compile_commands.cpp compile_flags.cpp profile_file.cpp)
+target_include_directories(cuglow_command_parts PUBLIC ..)
+target_link_libraries(cuglow_command_parts
   PUBLIC cuglow::runtime_compile
   PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)

@@ -4,6 +4,7 @@ add_library(cuglow_run_shared STATIC
   shared/kernel_words.cpp
   shared/names.cpp
   shared/plan.cpp
+  shared/probes.cpp
   shared/system.cpp)
 target_include_directories(cuglow_run_shared PUBLIC ..)
 target_link_libraries(cuglow_run_shared PUBLIC cuglow::cuglow fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
@@ -60,5 +61,5 @@ add_library(cuglow_run_command STATIC
   command/run.cpp
   command/survey.cpp)
 target_compile_definitions(cuglow_run_command PRIVATE CUGLOW_INSTALLED_LIBRARIES="${installed_libraries}")
-target_link_libraries(cuglow_run_command PUBLIC cuglow_compile_flags cuglow_run_shared PRIVATE CLI11::CLI11)
+target_link_libraries(cuglow_run_command PUBLIC cuglow_command_parts cuglow_run_shared PRIVATE CLI11::CLI11)
 add_dependencies(cuglow_run_command cuglow-run-engine cuglow-run-preload)

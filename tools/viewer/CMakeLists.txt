@@ -61,13 +61,16 @@ add_executable(cuglow
   commands/editor_settings.cpp
   commands/live.cpp
   commands/new_scene.cpp
+  commands/probe_reports.cpp
   commands/render.cpp
   window/buffer_inspector.cpp
   window/buffer_picture.cpp
   window/buffer_table.cpp
   window/gui.cpp
+  window/heat_map.cpp
   window/notices.cpp
   window/panel.cpp
+  window/probe_view.cpp
   window/window.cpp)
 if(TARGET cuglow-cpu)
   add_dependencies(cuglow cuglow-cpu)
@@ -80,4 +83,4 @@ target_compile_definitions(cuglow PRIVATE
   CUGLOW_INSTALLED_HEADERS="${installed_headers}"
   CUGLOW_SOURCE_HEADERS="${PROJECT_SOURCE_DIR}/runtime_compile/include")
 target_link_libraries(cuglow PRIVATE
-  cuglow_stage cuglow_compile_flags cuglow_run_command PkgConfig::cuglow_window CLI11::CLI11 nlohmann_json::nlohmann_json)
+  cuglow_stage cuglow_command_parts cuglow_run_command PkgConfig::cuglow_window CLI11::CLI11 nlohmann_json::nlohmann_json)

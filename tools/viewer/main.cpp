@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "common/compile_flags.hpp"
+#include "common/profile_file.hpp"
 #include "run/command/run.hpp"
 #include "viewer/commands/commands.hpp"
 #include "viewer/input/sources.hpp"
@@ -113,9 +114,20 @@ void declare_device(CLI::App& command, Options& options, const std::string& usua
                    "Report races in shared memory; needs the CPU device");
 }
 
+void declare_probes(CLI::App& command, Options& options) {
+  command.add_flag("--trap-nan", options.probes.trap_nan, "Report the first instruction that makes a NaN");
+  add_optional(command, "--watch", options.watched_pixel,
+               "Show what CUGLOW_WATCH and printf give for this pixel")
+      ->delimiter(',')
+      ->check(within(0, max_side - 1))
+      ->type_name("X,Y");
+}
+
 void declare_live(CLI::App& command, Options& options, tools::CompileFlags& flags) {
   declare_shared(command, options, flags);
   declare_device(command, options, "auto");
+  declare_probes(command, options);
+  command.add_flag("--profile", options.probes.profile, "Start with the heat map of the source");
   add_optional(command, "--frame-budget", options.frame_budget_ms, "How long a draft's frame may take; 16.7")
       ->check(within(0.001, 1e9))
       ->type_name("MS");
@@ -131,6 +143,8 @@ void declare_live(CLI::App& command, Options& options, tools::CompileFlags& flag
 void declare_render(CLI::App& command, Options& options, tools::CompileFlags& flags) {
   declare_shared(command, options, flags);
   declare_device(command, options, "gpu");
+  declare_probes(command, options);
+  tools::declare_profile_file(command, options.profile);
   command
       .add_option("-o,--output", options.output,
                   "NAME.png for the last frame, NAME%04d.png for each, a video, or - for raw RGBA")
@@ -178,6 +192,8 @@ ExitCode obey(int count, char** words) {
   }
   if (run_command) run::run_program(run_options);
   options.compile = tools::options_for(flags, options.scene);
+  options.probes.profile |= !options.profile.empty();
+  options.probes.watch = options.watched_pixel.has_value();
   if (live_command) return live(options);
   if (render_command) return render(options);
   return new_command ? new_scene(options.scene) : doctor(as_json);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cuglow/compiler.hpp>
+#include <cuglow/probes.hpp>
 
 #include <array>
 #include <filesystem>
@@ -44,6 +45,8 @@ struct Options {
   std::optional<int> frames{};
   std::optional<DeviceChoice> device{};
   bool check_races = false;
+  Probes probes{};
+  std::optional<std::array<int, 2>> watched_pixel{};
 
   // live
   std::optional<float> ui_scale{};
@@ -52,6 +55,7 @@ struct Options {
 
   // render
   std::filesystem::path output{};
+  std::filesystem::path profile{};
   bool sound = true;
   std::optional<double> rate{};
   std::optional<std::array<float, 2>> mouse{};

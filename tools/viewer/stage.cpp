@@ -30,6 +30,7 @@ Options suited_to(const Device& device, Options options) try {
 /// Only a live scene follows saves and uses drafts.
 LiveOptions live_options(const Options& options, const std::function<void()>& on_news) {
   LiveOptions live{.compile = options.compile, .drafts = static_cast<bool>(on_news), .on_news = on_news};
+  live.probes = options.probes;
   if (options.frame_budget_ms) live.frame_budget = Milliseconds{*options.frame_budget_ms};
   if (!on_news) live.watch.reset();
   if (options.guard) {

@@ -12,6 +12,7 @@ cuglow_add_test_suite(run ON_GPU
     launches_test.cpp
     names_test.cpp
     ownership_test.cpp
+    probes_test.cpp
     projects_test.cpp
     runtime_test.cpp
   LIBRARIES cuglow_run_rules)

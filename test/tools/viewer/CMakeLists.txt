@@ -10,6 +10,7 @@ cuglow_add_test_suite(viewer ON_GPU
     input_test.cpp
     kernel_test.cpp
     output_test.cpp
+    probes_test.cpp
     recordings_test.cpp
     resolution_test.cpp
     scene_test.cpp

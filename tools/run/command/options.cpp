@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <string_view>
 
+#include "common/profile_file.hpp"
+
 namespace cuglow::run {
 namespace {
 
@@ -17,6 +19,8 @@ void check_options(const Options& options, const CLI::App& command) {
   }
   if (options.sources.empty() && options.compile.compile_commands.empty())
     throw CLI::ValidationError{"Say what to follow, with --source or --compile-commands"};
+  if (!options.probe_switches.empty() && !options.trap_nan && options.profile.empty())
+    throw CLI::ValidationError{"--probes", "needs --trap-nan or --profile, which it then switches"};
   // Written this way round, it refuses NaN.
   if (!(options.time_budget_seconds >= 0.001 && options.time_budget_seconds <= 3600))
     throw CLI::ValidationError{"--time-budget", "expected 0.001 to 3600"};
@@ -58,6 +62,13 @@ CLI::App& declare_command(CLI::App& app, Options& options) {
   command
       .add_option("--frame-budget", options.frame_budget_ms, "How long one launch of a draft may take; 16.7")
       ->type_name("MS");
+  command.add_flag("--trap-nan", options.trap_nan,
+                   "Report the first instruction that makes a NaN, and then exit with 1");
+  tools::declare_profile_file(command, options.profile);
+  command
+      .add_option("--probes", options.probe_switches,
+                  "Keep those two on only while this file says trap-nan or profile")
+      ->type_name("FILE");
   tools::declare_compile_flags(command, options.compile);
   // Stray words most likely are a program without its "--", and deserve better advice than the parser's.
   command.allow_extras();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,9 @@ struct Options {
   bool guard_from_start = false;
   double time_budget_seconds = 1;
   double frame_budget_ms = 16.7;
+  bool trap_nan = false;
+  std::filesystem::path profile{};
+  std::filesystem::path probe_switches{};
   std::string log{};
   /// The program, then its arguments.
   std::vector<std::string> program{};

@@ -5,13 +5,16 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <fstream>
 #include <future>
 #include <set>
 #include <sstream>
 
+#include "common/profile_file.hpp"
 #include "run/command/survey.hpp"
 #include "run/preload/interface.hpp"
 #include "run/shared/names.hpp"
+#include "run/shared/probes.hpp"
 #include "run/shared/system.hpp"
 
 namespace cuglow::run {
@@ -45,6 +48,7 @@ struct Journal {
       if (line.starts_with(journal_redirected)) redirected.insert(line.substr(journal_redirected.size()));
       has_followed |= line == journal_followed;
       has_faulted |= line == journal_faulted;
+      has_found_nan |= line == journal_found_nan;
       if (line == journal_started) ++unfinished;
       if (line == journal_ended) --unfinished;
     }
@@ -64,6 +68,7 @@ struct Journal {
   std::set<std::string> redirected;
   bool has_followed = false;
   bool has_faulted = false;
+  bool has_found_nan = false;
   /// How many processes ended without running their exit handlers.
   int unfinished = 0;
 };
@@ -91,6 +96,26 @@ std::string guard_summary(const Journal& journal) {
                      journal.symbols.size() == 1 ? "" : "s", verdict);
 }
 
+/// An earlier profile is worth more than an empty or a half-written one.
+void write_profile(const Settings& settings, const std::filesystem::path& file, const Profile& profile,
+                   const Journal& journal) {
+  if (journal.unfinished > 0)
+    tell(settings, "a process ended abruptly, so the profile lacks its last counts");
+  if (profile.lines.empty())
+    return tell(settings, fmt::format("nothing was profiled, so {} was not written", file.string()));
+  const std::filesystem::path draft = file.string() + ".part";
+  std::ofstream stream{draft};
+  stream << tools::profile_json(profile);
+  stream.close();
+  if (!stream) {
+    std::filesystem::remove(draft);
+    throw Error{ErrorCode::file_access, "cuglow run", fmt::format("cannot write {}", file.string()),
+                "Give --profile a file in a folder that has room"};
+  }
+  std::filesystem::rename(draft, file);
+  tell(settings, fmt::format("{}: {}", file.string(), tools::profile_summary(profile)));
+}
+
 }  // namespace
 
 void run_program(const Options& options) {
@@ -107,7 +132,10 @@ void run_program(const Options& options) {
                     .compiles_early = !options.sources.empty(),
                     .log = writable_log(options.log),
                     .survey = survey_file.path(),
-                    .journal = journal_file.path()};
+                    .journal = journal_file.path(),
+                    .probes = {.trap_nan = options.trap_nan, .profile = !options.profile.empty()}};
+  if (!options.probe_switches.empty())
+    settings.probe_switches = std::filesystem::absolute(options.probe_switches);
   for (const Survey::File& file : sources.files)
     settings.source_times.emplace_back(file.path, write_time(file.path));
   settings_file.publish(pack(settings));
@@ -130,12 +158,17 @@ void run_program(const Options& options) {
   });
   child.wait();
 
-  const Journal journal{read_bytes(settings.journal).value_or("")};
+  const std::string entries = read_bytes(settings.journal).value_or("");
+  const Journal journal{entries};
   const bool has_followed = journal.has_followed || journal.names_kernel_of(sources) ||
                             (!journal.symbols.empty() && journal.names_kernel_of(whole.get()));
   if (!has_followed) tell(settings, nothing_followed(sources, journal));
   if (has_followed && options.guard_from_start) tell(settings, guard_summary(journal));
-  if (journal.has_faulted && options.guard_from_start) std::_Exit(EXIT_FAILURE);
+  if (has_followed && options.trap_nan && !journal.has_found_nan)
+    tell(settings, fmt::format("the trap saw no NaN made in {} of the program's {} kernels",
+                               journal.redirected.size(), journal.symbols.size()));
+  if (!options.profile.empty()) write_profile(settings, options.profile, profile_in(entries), journal);
+  if (journal.has_found_nan || (journal.has_faulted && options.guard_from_start)) std::_Exit(EXIT_FAILURE);
   child.end_likewise();
 }
 

@@ -29,12 +29,12 @@ FollowedFile::FollowedFile(const Survey& survey, const Survey::Program& program,
       program.inputs, [&](std::size_t input) { return survey.files[input].was_saved_early; });
 }
 
-bool FollowedFile::is_live() const { return is_saved_ || Process::instance().settings.guard_from_start; }
+bool FollowedFile::is_live() const { return is_saved_ || Process::instance().settings.replaces_from_start(); }
 
 bool FollowedFile::is_live_for(const BuiltInKernel& kernel) const {
   const Settings& settings = Process::instance().settings;
   // A checker must not miss a launch because the text was misread.
-  if (settings.guard_from_start && settings.compiles_early) return true;
+  if (settings.replaces_from_start() && settings.compiles_early) return true;
   return is_live() && program_.words.may_define(kernel.name.identifier);
 }
 

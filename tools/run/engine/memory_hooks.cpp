@@ -14,7 +14,7 @@ CUdeviceptr as_address(const void* pointer) { return reinterpret_cast<CUdevicept
 CUresult allocate(auto real, auto* address, std::size_t size, auto... rest) {
   // The driver puts allocations back to back. One byte more keeps a pointer to the end of one from being a
   // pointer to the next. That can cost a page, so only the memory checker asks for it.
-  const bool is_padded = Process::instance().settings.guard_from_start && size != 0 && size + 1 != 0;
+  const bool is_padded = Process::instance().settings.replaces_from_start() && size != 0 && size + 1 != 0;
   CUresult result = real(address, is_padded ? size + 1 : size, rest...);
   if (is_padded && result == CUDA_ERROR_OUT_OF_MEMORY) result = real(address, size, rest...);
   if (result == CUDA_SUCCESS && address) allocations().add({as_address(*address), size});

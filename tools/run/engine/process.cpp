@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "run/preload/interface.hpp"
+#include "run/shared/probes.hpp"
 #include "run/shared/system.hpp"
 
 namespace cuglow::run {
@@ -36,6 +37,18 @@ void Process::tell_once(const std::string& message) {
 void Process::note(const std::string& line) {
   const std::scoped_lock lock{mutex_};
   if (noted_.insert(line).second) append(settings.journal, line + '\n');
+}
+
+Probes Process::wanted_probes() {
+  if (settings.probe_switches.empty()) return settings.probes;
+  std::string unknown;
+  const Probes probes =
+      probes_named_in(read_bytes(settings.probe_switches).value_or(""), settings.probes, unknown);
+  if (!unknown.empty()) {
+    tell_once(settings.probe_switches + ": '" + unknown +
+              "' is passed over. The file may say trap-nan with --trap-nan, and profile with --profile");
+  }
+  return probes;
 }
 
 void Process::set_cache_config(const void* kernel, CUfunc_cache config) {

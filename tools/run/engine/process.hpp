@@ -27,6 +27,9 @@ class Process {
   /// Adds a line to the journal, unless this process has already.
   void note(const std::string& line);
 
+  /// It reads the file of --probes, if there is one.
+  [[nodiscard]] Probes wanted_probes();
+
   /// The driver has no call that reads these back.
   void set_cache_config(const void* kernel, CUfunc_cache config);
   [[nodiscard]] std::optional<CUfunc_cache> cache_config(const void* kernel) const;

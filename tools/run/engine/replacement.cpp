@@ -8,6 +8,8 @@
 
 #include "run/engine/followed_file.hpp"
 #include "run/engine/process.hpp"
+#include "run/shared/probes.hpp"
+#include "run/shared/system.hpp"
 
 namespace cuglow::run {
 namespace {
@@ -64,6 +66,7 @@ Replacement::Replacement(const BuiltInModule& module, Beginning beginning, std::
       variables_(module, file_names(beginning_.source.path(), beginning_.options)),
       instances_(beginning_.options.name_expressions),
       memory_(Process::instance().allocations),
+      probes_(Process::instance().wanted_probes()),
       has_seen_edit_(beginning_.hashes == nullptr),
       program_(std::in_place, module.context, beginning_.source,
                live_options(beginning_.options, std::move(on_news))) {}
@@ -76,7 +79,8 @@ LiveOptions Replacement::live_options(CompileOptions compile, std::function<void
       .on_news = std::move(on_news),
       .placeable_variables = true,
       .changed_layout = ChangedLayout::refuse,
-      .frame_budget = Milliseconds{process.settings.frame_budget_ms}};
+      .frame_budget = Milliseconds{process.settings.frame_budget_ms},
+      .probes = probes_};
   if (!process.settings.guard) return options;
   options.guard =
       GuardOptions{.time_budget = std::chrono::duration<double>{process.settings.time_budget_seconds},
@@ -226,6 +230,23 @@ void Replacement::poll() {
   if (lock && program_ && module_.context.alive()) poll_locked();
 }
 
+void Replacement::set_probes(Probes probes) {
+  while_open([&] {
+    if (probes == probes_ || Process::instance().captures > 0) return;
+    note_profile();
+    program_->set_probes(probes_ = probes);
+    // Launches until then would count in a build whose profile has been taken already.
+    must_settle_ = true;
+  });
+}
+
+void Replacement::note_profile() {
+  const Process& process = Process::instance();
+  if (process.captures > 0) return;
+  const Profile profile = program_->take_profile();
+  if (!profile.lines.empty()) append(process.settings.journal, journal_entries(profile));
+}
+
 void Replacement::settle() {
   while_open([&] { settle_locked(); });
 }
@@ -233,11 +254,12 @@ void Replacement::settle() {
 void Replacement::report_faults() {
   while_open([&] {
     const Process& process = Process::instance();
-    if (process.settings.guard_from_start && process.captures == 0) {
+    if (process.settings.replaces_from_start() && process.captures == 0) {
       const ContextScope scope{module_.context};
       // The program has asked for its code to go, so an error is no longer its concern.
       CUGLOW_DRIVER_CALL(cuCtxSynchronize, 2000).attempt();
     }
+    note_profile();
     if (is_active_) poll_locked();
   });
 }
@@ -323,7 +345,7 @@ void Replacement::take_swap(const Reload& swap) {
     return process.tell_once(fmt::format("{}: restart needed: {}; the built-in code runs", name, *misfit));
   }
   is_unfit_ = false;
-  is_active_ = has_seen_edit_ || process.settings.guard_from_start;
+  is_active_ = has_seen_edit_ || process.settings.replaces_from_start();
   if (!is_active_) return tell_of_undo();
 
   for (const std::string& variable : variables_.unshared()) {

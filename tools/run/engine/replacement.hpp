@@ -28,7 +28,8 @@ struct Beginning {
 
 /// Stands in for one module of the program's with the builds of a LiveProgram. Its first build is of the
 /// original text, so that every edit is compared with what the program has. It turns active, and takes the
-/// module's launches, with the first edited build or under --guard-from-start. Any thread may use it.
+/// module's launches, with the first edited build, or at once under --guard-from-start or a probe. Any thread
+/// may use it.
 class Replacement {
  public:
   Replacement(const BuiltInModule& module, Beginning beginning, std::function<void()> on_news);
@@ -61,6 +62,8 @@ class Replacement {
   /// Unloads the builds. Nothing is launched here any more.
   void close();
 
+  /// The next launch waits for the build that has them.
+  void set_probes(Probes probes);
   void instantiate(const std::vector<std::string>& instances);
   /// Before the stream is destroyed.
   void forget(CUstream stream);
@@ -72,6 +75,8 @@ class Replacement {
   void while_open(Action action);
   LiveOptions live_options(CompileOptions compile, std::function<void()> on_news);
 
+  /// Hands what has been counted so far to the command.
+  void note_profile();
   void poll_locked();
   void settle_locked();
   void take(const Reload& news);
@@ -100,6 +105,7 @@ class Replacement {
   /// Streams that have been launched on, and that the program must be told of before they go.
   std::vector<StreamRef> streams_;
   RecentAllocations memory_;
+  Probes probes_;
   int register_limit_ = 0;
 
   bool has_started_ = false;

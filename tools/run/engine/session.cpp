@@ -64,7 +64,7 @@ Redirection follow(const Shortcut& shortcut, const Launch& launch) {
 
 /// A survey of many headers takes a while, so a launch that runs the built-in code does not wait for it.
 bool first_launch_needs_survey(const Settings& settings) {
-  return settings.guard_from_start || std::ranges::any_of(settings.source_times, [](const auto& source) {
+  return settings.replaces_from_start() || std::ranges::any_of(settings.source_times, [](const auto& source) {
            return write_time(source.first) != source.second;
          });
 }
@@ -389,6 +389,7 @@ void Session::advance() {
                                  std::chrono::steady_clock::now() >= started_ + early_compile_delay;
   for (const auto& file : files_)
     without_throwing([&] { file->advance(sightings_, files_, may_compile_early); });
+  without_throwing([&] { switch_probes(); });
   for (const auto& replacement : all_replacements()) without_throwing([&] { replacement->poll(); });
   without_throwing([&] { tell_of_unredirected(); });
 
@@ -396,6 +397,16 @@ void Session::advance() {
     if (std::ranges::any_of(sighting->replacements, &Replacement::is_active))
       passing_kernels.remove(sighting->kernel.launched);
   }
+}
+
+void Session::switch_probes() {
+  Process& process = Process::instance();
+  if (process.settings.probe_switches.empty()) return;
+  const Probes wanted = process.wanted_probes();
+  for (const auto& replacement : all_replacements()) replacement->set_probes(wanted);
+  if (std::exchange(told_probes_, wanted) == wanted) return;
+  process.tell(fmt::format("the NaN trap is {}, and the profile is {}", wanted.trap_nan ? "on" : "off",
+                           wanted.profile ? "on" : "off"));
 }
 
 void Session::watch(const std::stop_token& stop) {

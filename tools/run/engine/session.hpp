@@ -86,6 +86,7 @@ class Session {
 
   void serve(const std::stop_token& stop);
   void advance();
+  void switch_probes();
   void watch(const std::stop_token& stop);
   void note_saves(const std::vector<bool>& is_changed);
 
@@ -98,6 +99,7 @@ class Session {
   std::condition_variable advanced_;
   std::chrono::steady_clock::time_point started_;
 
+  std::optional<Probes> told_probes_;
   std::optional<Survey> survey_;
   std::vector<std::unique_ptr<FollowedFile>> files_;
   std::vector<std::shared_ptr<Sighting>> sightings_;

@@ -8,7 +8,7 @@ namespace cuglow::run {
 namespace {
 
 CUresult waited(CUresult result) {
-  if (Process::instance().settings.guard_from_start) Session::instance().after_waiting();
+  if (Process::instance().settings.replaces_from_start()) Session::instance().after_waiting();
   return result;
 }
 

@@ -19,6 +19,7 @@ template <class Archive>
 void members(Archive& archive, Settings& value) {
   archive(value.guard, value.guard_from_start, value.time_budget_seconds, value.frame_budget_ms,
           value.compiles_early, value.log, value.survey, value.journal, value.source_times);
+  archive(value.probes.trap_nan, value.probes.profile, value.probe_switches);
 }
 
 template <class Archive>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cuglow/compiler.hpp>
+#include <cuglow/probes.hpp>
 
 #include <cstdint>
 #include <optional>
@@ -30,6 +31,12 @@ struct Settings {
   std::string journal{};
   /// Each source's path and its write_time() at the start, to tell of a save before there is a Survey.
   std::vector<std::pair<std::string, std::int64_t>> source_times{};
+  /// The probes that the command line asks for, and the file that switches them, if there is one.
+  Probes probes{};
+  std::string probe_switches{};
+
+  /// Whether cuglow's builds run from the first launch, and not only once there has been an edit.
+  [[nodiscard]] bool replaces_from_start() const { return guard_from_start || probes.any(); }
 };
 
 /// These two are followed by the kernel's symbol.
@@ -37,6 +44,7 @@ inline constexpr std::string_view journal_launched = "launched ";
 inline constexpr std::string_view journal_redirected = "redirected ";
 inline constexpr std::string_view journal_followed = "followed";
 inline constexpr std::string_view journal_faulted = "faulted";
+inline constexpr std::string_view journal_found_nan = "found a NaN";
 /// A process writes the first at its first launch, and the second once it has reported its last fault.
 inline constexpr std::string_view journal_started = "started";
 inline constexpr std::string_view journal_ended = "ended";

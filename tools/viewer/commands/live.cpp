@@ -15,6 +15,7 @@
 #include "viewer/window/gui.hpp"
 #include "viewer/window/notices.hpp"
 #include "viewer/window/panel.hpp"
+#include "viewer/window/probe_view.hpp"
 
 namespace cuglow::viewer {
 namespace {
@@ -97,6 +98,8 @@ class Workbench {
     const std::chrono::duration<double> elapsed = now - last_turn_;
     const bool is_in_grace = stage_.is_drawing() && now < frame_began_ + grace_for_frame;
     if ((!is_in_grace && take_news()) || activity.any) unsettled_ = settling_frames;
+    if (probe_view_.collect(frames_, status_.paused))
+      unsettled_ = std::max(unsettled_, is_playing() ? 1 : settling_frames);
     if (take_changed_inputs() || inspector_.has_news(stage_, frames_)) unsettled_ = settling_frames;
     if (stage_.is_drawing()) give_up_overdue_frame(now - frame_began_);
     if (!stage_.is_drawing()) last_turn_ = now;
@@ -146,6 +149,11 @@ class Workbench {
         is_broken_ = false;
         continue;
       }
+      if (news->outcome == Reload::Outcome::found_nan) {
+        is_broken_ = true;
+        continue;
+      }
+      if (news->outcome != Reload::Outcome::failed) probe_view_.follow_swap(frames_);
       is_stale_ |= news->outcome != Reload::Outcome::failed;
       if (is_stale_) rest_ends_ = {};
       if (news->outcome == Reload::Outcome::interrupted) continue;
@@ -185,9 +193,11 @@ class Workbench {
     status_.cursor = is_on_picture ? std::optional{cursor} : std::nullopt;
 
     if (shows_panel_) {
-      if (const std::optional<Action> action = draw_panel(stage_, status_)) act(*action);
+      if (const std::optional<Action> action = draw_panel(stage_, status_, probe_view_.probes()))
+        act(*action);
     }
     inspector_.draw(stage_, frames_);
+    is_stale_ |= probe_view_.draw();
     notices_.draw(shows_panel_ ? panel_edge() : 0, shows_panel_);
     if (shows_help_) draw_help();
   }
@@ -203,6 +213,8 @@ class Workbench {
         break;
       case Action::screenshot: save_screenshot(); break;
       case Action::preset: save_preset(); break;
+      case Action::profile: probe_view_.probes().profile ^= true; break;
+      case Action::trap_nan: probe_view_.probes().trap_nan ^= true; break;
       case Action::buffers: inspector_.toggle(); break;
       case Action::full_screen: window_.toggle_full_screen(); break;
       case Action::panel: shows_panel_ = !shows_panel_; break;
@@ -297,6 +309,7 @@ class Workbench {
     moment.mouse = activity.mouse;
     moment.keys = activity.keys;
     frame_began_ = Clock::now();
+    probe_view_.aim(size);
     stage_.frame(size, moment);
     rest_after_slow_draft(frame_began_);
     is_stale_ = false;
@@ -318,6 +331,7 @@ class Workbench {
   Notices notices_;
   Status status_;
   BufferInspector inspector_;
+  ProbeView probe_view_{stage_, options_};
 
   Clock::time_point last_turn_ = Clock::now(), frame_began_, rest_ends_;
   long long frames_ = 0;

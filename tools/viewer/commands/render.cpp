@@ -9,6 +9,7 @@
 
 #include "common/headless_gl.hpp"
 #include "viewer/commands/commands.hpp"
+#include "viewer/commands/probe_reports.hpp"
 #include "viewer/input/sources.hpp"
 #include "viewer/output/destination.hpp"
 #include "viewer/output/dumps.hpp"
@@ -108,7 +109,8 @@ void stop_if_interrupted() {
 }
 
 /// Returns how many frames it drew, or nothing if the scene is at fault.
-std::optional<int> draw_frames(const Options& options, Stage& stage, Destination& destination) {
+std::optional<int> draw_frames(const Options& options, Stage& stage, Destination& destination,
+                               ProbeReports& probes) {
   Feed* const feed = stage.feed();
   const Schedule schedule = plan(options, destination.kind(), feed);
   const Size size = stage.preferred_size();
@@ -141,6 +143,7 @@ std::optional<int> draw_frames(const Options& options, Stage& stage, Destination
     if (is_kept) stage.capture(pixels);
     // The guard's verdict is in once the frame is done.
     stage.stream().synchronize();
+    probes.after_frame(number);
     if (!is_sound(stage.poll())) return std::nullopt;
     stop_if_interrupted();
     if (is_kept) destination.add(pixels, size, schedule.rate, moment.time - options.start_time);
@@ -153,8 +156,8 @@ std::optional<int> draw_frames(const Options& options, Stage& stage, Destination
 
 ExitCode render(const Options& options) try {
   catch_interrupts();
-  if (options.output.empty() && options.dumps.empty())
-    throw Failure{ExitCode::usage, "render needs -o,--output or --dump"};
+  if (options.output.empty() && options.dumps.empty() && !options.probes.any())
+    throw Failure{ExitCode::usage, "render needs -o,--output or --dump, or a probe such as --profile"};
   const OutputName name = OutputName::parse(options.output);
   Destination destination{name, files_read(options)};
   check_dump_files(options);
@@ -165,12 +168,15 @@ ExitCode render(const Options& options) try {
   Stage stage{options};
   if (!is_sound(stage.wait())) return ExitCode::bad_input;
 
-  const std::optional<int> frames = draw_frames(options, stage, destination);
+  ProbeReports probes{stage, options};
+  const std::optional<int> frames = draw_frames(options, stage, destination, probes);
   if (!frames) return ExitCode::bad_input;
   Dumps dumps{stage, options};
+  probes.finish();
   stop_if_interrupted();
   destination.commit();
   dumps.commit();
+  probes.commit();
   if (destination.kind() == Destination::Kind::none) return ExitCode::done;
   const Size size = stage.size();
   tell(fmt::format("{}: {}x{}, {} frame{}{}{}", (name.digits ? options.output : name.path).string(),

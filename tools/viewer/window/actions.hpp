@@ -8,7 +8,20 @@
 namespace cuglow::viewer {
 
 /// What a key or a button asks for.
-enum class Action { pause, step, reset, screenshot, preset, buffers, full_screen, panel, help, escape };
+enum class Action {
+  pause,
+  step,
+  reset,
+  screenshot,
+  preset,
+  profile,
+  trap_nan,
+  buffers,
+  full_screen,
+  panel,
+  help,
+  escape
+};
 
 struct Shortcut {
   Action action;
@@ -24,6 +37,8 @@ inline constexpr std::array shortcuts{
     Shortcut{Action::reset, GLFW_KEY_R, "R", "reset time, buffers and input"},
     Shortcut{Action::screenshot, GLFW_KEY_F12, "F12", "save the picture as a PNG"},
     Shortcut{Action::preset, GLFW_KEY_F6, "F6", "save parameters and camera as a preset"},
+    Shortcut{Action::profile, GLFW_KEY_F2, "F2", "show where the work goes"},
+    Shortcut{Action::trap_nan, GLFW_KEY_F3, "F3", "report where a NaN is made"},
     Shortcut{Action::buffers, GLFW_KEY_F4, "F4", "look into the buffers"},
     Shortcut{Action::full_screen, GLFW_KEY_F11, "F11", "full screen"},
     Shortcut{Action::panel, GLFW_KEY_TAB, "Tab", "hide or show the panel"},

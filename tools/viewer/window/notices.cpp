@@ -22,6 +22,7 @@ constexpr ImGuiWindowFlags bare = ImGuiWindowFlags_NoTitleBar | ImGuiWindowFlags
 
 std::string verdict_on(const Reload& news) {
   if (news.swapped() || news.outcome == Reload::Outcome::unchanged) return "";
+  if (news.outcome == Reload::Outcome::found_nan) return "A kernel made a NaN, and goes on drawing.";
   const char* const what = news.faulted() ? "The guard stopped a kernel." : "This save cannot run.";
   return fmt::format("{} {}", what, news.running ? "The last good build is drawing." : "Mend it and save.");
 }
@@ -111,7 +112,7 @@ void draw_help() {
     row("Right drag", "slide it");
     row("Wheel", "move it closer");
     ImGui::Separator();
-    row("Ctrl+click", "type a slider's value");
+    row("Ctrl+click", "watch a pixel, or type a slider's value");
     row("Right click", "put a control back to its default");
   }
   ImGui::End();

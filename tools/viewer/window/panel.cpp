@@ -88,6 +88,14 @@ std::optional<Action> draw_buttons(bool paused) {
   return chosen;
 }
 
+void draw_probes(Probes& probes) {
+  ImGui::Checkbox("Profile", &probes.profile);
+  ImGui::SameLine();
+  ImGui::Checkbox("Trap NaN", &probes.trap_nan);
+  ImGui::SameLine();
+  ImGui::Checkbox("Watch a pixel", &probes.watch);
+}
+
 /// Returns the value that the user has left it at.
 SceneParameter::Value draw_control(const SceneParameter& declared) {
   const std::string& name = declared.name;
@@ -229,7 +237,7 @@ void draw_cursor(Stage& stage, Status& status) {
 
 float panel_edge() { return characters(width_in_characters) + 3 * ImGui::GetStyle().WindowPadding.x; }
 
-std::optional<Action> draw_panel(Stage& stage, Status& status) {
+std::optional<Action> draw_panel(Stage& stage, Status& status, Probes& probes) {
   const float margin = ImGui::GetStyle().WindowPadding.x, width = panel_edge() - margin;
   ImGui::SetNextWindowPos({margin, margin});
   ImGui::SetNextWindowSizeConstraints({width, 0},
@@ -241,6 +249,7 @@ std::optional<Action> draw_panel(Stage& stage, Status& status) {
     draw_build(stage, status);
     draw_playback(stage, status);
     action = draw_buttons(status.paused);
+    draw_probes(probes);
     draw_parameters(stage.scene());
     draw_passes(stage.scene(), stage.is_on_cpu());
     draw_cursor(stage, status);

@@ -28,8 +28,8 @@ struct Status {
   double frames_per_second = 0;
 };
 
-/// Shows the stage and edits its parameters and camera. Returns what a button asks for.
-std::optional<Action> draw_panel(Stage& stage, Status& status);
+/// Shows the stage and edits its parameters, camera and probes. Returns what a button asks for.
+std::optional<Action> draw_panel(Stage& stage, Status& status, Probes& probes);
 /// Where it ends, from the left of the window.
 float panel_edge();
 

@@ -1,0 +1,22 @@
+// --profile FILE.json, which `cuglow render` and `cuglow run` both take. docs/probes.md has the format.
+#pragma once
+
+#include <cuglow/probes.hpp>
+
+#include <filesystem>
+#include <string>
+
+namespace CLI {
+class App;
+}
+
+namespace cuglow::tools {
+
+void declare_profile_file(CLI::App& command, std::filesystem::path& file);
+
+std::string profile_json(const Profile& profile);
+
+/// The costliest lines and the findings, for a terminal. It has no final newline.
+std::string profile_summary(const Profile& profile);
+
+}  // namespace cuglow::tools

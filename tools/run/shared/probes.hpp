@@ -1,0 +1,18 @@
+// How the probes are switched under `cuglow run`, and how each process hands its profile to the command.
+#pragma once
+
+#include <cuglow/probes.hpp>
+
+#include <string>
+
+namespace cuglow::run {
+
+/// Those of `allowed` that the text names, as trap-nan or profile. `unknown` gets the first other word.
+Probes probes_named_in(const std::string& text, Probes allowed, std::string& unknown);
+
+/// Lines for the journal.
+std::string journal_entries(const Profile& profile);
+/// The sum of all the profiles in a journal.
+Profile profile_in(const std::string& journal);
+
+}  // namespace cuglow::run

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cuglow/probes.hpp>
+
+#include <string>
+#include <vector>
+
+namespace cuglow::viewer {
+
+/// Shows a profile beside its source, and its cost for each pixel over the picture. It needs the window's GL
+/// context.
+class HeatMap {
+ public:
+  HeatMap() = default;
+  HeatMap(const HeatMap&) = delete;
+  HeatMap& operator=(const HeatMap&) = delete;
+  ~HeatMap();
+
+  /// `profile` is of that many frames.
+  void show(Profile profile, long long frames);
+  /// For another build, whose files may differ.
+  void forget_source() { listed_file_.clear(); }
+  /// Returns false if the user has closed it.
+  bool draw();
+
+  [[nodiscard]] bool shows_pixels() const { return shows_pixels_; }
+
+ private:
+  void paint_costs();
+  void choose_file();
+  void read_source();
+  void draw_header();
+  void draw_lines();
+  void draw_line(int number, const LineProfile* cost) const;
+
+  Profile profile_;
+  long long frames_ = 1;
+  std::uint64_t total_ = 0, highest_ = 0;
+
+  std::string chosen_file_, listed_file_;
+  std::vector<std::string> source_;
+  /// The line to scroll to, or 0.
+  int sought_line_ = 0;
+
+  bool shows_pixels_ = false;
+  unsigned texture_ = 0;
+  std::uint32_t cheapest_pixel_ = 0, costliest_pixel_ = 0;
+};
+
+}  // namespace cuglow::viewer
