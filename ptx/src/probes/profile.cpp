@@ -253,7 +253,10 @@ class Profiler {
     if (space != Space::global && space != Space::shared && space != Space::generic) return;
 
     const std::uint32_t counter = take_counters(access_counters);
-    map_.accesses.push_back({counter, line, function, opcode.mnemonic == "st", opcode.width()});
+    const auto action = opcode.mnemonic == "st"             ? Site::Action::write
+                        : opcode.mnemonic.starts_with("ld") ? Site::Action::read
+                                                            : Site::Action::atomic;
+    map_.accesses.push_back({counter, line, function, action, opcode.width()});
     Code code = start_condition(statement);
     code("{} %cp_address, {};", named->space == Space::reg && named->size == 4 ? "cvt.u64.u32" : "mov.u64",
          base.text());

@@ -43,7 +43,9 @@ std::string expression(const std::string& operation, const std::vector<std::stri
 
 std::optional<std::string> finding_for(const ProbeMap::Access& access, const LineProfile& cost,
                                        std::uint64_t function_count) {
-  const char* const action = access.writes ? "write" : "read";
+  const char* const action = access.action == Site::Action::write  ? "write"
+                             : access.action == Site::Action::read ? "read"
+                                                                   : "change";
   if (cost.sectors_over_needed() >= least_sector_ratio &&
       ratio(cost.sectors - cost.needed_sectors, function_count) >= least_waste) {
     return fmt::format(
@@ -195,7 +197,7 @@ ProfileReading read_profile(const ProbeMap& map, std::span<const std::uint64_t> 
   }
 
   // An unrolled loop has many copies of one access, which waste time together.
-  std::map<std::tuple<std::uint32_t, std::uint32_t, bool, std::uint32_t>,
+  std::map<std::tuple<std::uint32_t, std::uint32_t, Site::Action, std::uint32_t>,
            std::pair<ProbeMap::Access, LineProfile>>
       wasteful;
   for (const ProbeMap::Access& access : map.accesses) {
@@ -205,7 +207,7 @@ ProfileReading read_profile(const ProbeMap& map, std::span<const std::uint64_t> 
                            .bank_conflicts = sums[access.counter + extra_passes]};
     reading.lines[access.line] += cost;
     if (cost.sectors_over_needed() < least_sector_ratio && cost.bank_conflicts == 0) continue;
-    wasteful.try_emplace({access.line, access.function, access.writes, access.bytes}, access, LineProfile{})
+    wasteful.try_emplace({access.line, access.function, access.action, access.bytes}, access, LineProfile{})
         .first->second.second += cost;
   }
   for (const auto& [key, entry] : wasteful) {

@@ -70,7 +70,7 @@ TEST_CASE("a profile counts each thread's instructions exactly, with the guard a
 }
 
 TEST_CASE("a profile counts the sectors and the bank conflicts of each pattern of access", "[cpu]") {
-  Probed probed{R"(__device__ __noinline__ float through_pointer(const float* any) { return *any; }
+  Probed probed{R"(__device__ __noinline__ float through_pointer(const volatile float* any) { return *any; }
     extern "C" __global__ void patterns(const float* in, float* out, int stride, int lanes) {
       __shared__ float4 tile[1024];
       const int lane = threadIdx.x, at = lane * stride;

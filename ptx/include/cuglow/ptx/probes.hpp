@@ -73,7 +73,7 @@ struct ProbeMap {
   };
   struct Access {
     std::uint32_t counter = 0, line = 0, function = 0;
-    bool writes = false;
+    Site::Action action = Site::Action::read;
     std::uint32_t bytes = 0;
   };
 
