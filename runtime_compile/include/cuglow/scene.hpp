@@ -47,11 +47,14 @@ struct SceneBuffer {
   DeviceSpan<std::byte> memory{};
   /// Whether kernels see it as an Image, even if that has only one row.
   bool is_image = false;
+  /// Whether it has more elements in a larger picture.
+  bool grows_with_picture = false;
   /// The C++ type of an element of the scene's own buffer. Null if no build has had BuildInfo::types.
   std::shared_ptr<const ptx::Type> element_type{};
 };
 
-/// Gives the bytes that a buffer starts with, or none for zeros. They must stay valid until draw() returns.
+/// Gives the bytes that a buffer starts with, or none for zeros. They must stay valid until draw() returns
+/// or, in pinned memory, until the frame is done.
 using SceneLoader = std::function<std::span<const std::byte>(const SceneBuffer&)>;
 
 /// What a kernel takes of the device, with the guard's checks.

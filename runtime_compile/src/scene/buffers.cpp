@@ -261,6 +261,7 @@ void Buffers::ask(const SceneLoader& loader) {
       continue;
     SceneBuffer description;
     buffer.describe(description);
+    description.grows_with_picture = grows_with_picture(buffer);
     buffer.loaded = loader(description);
     if (buffer.loaded.empty() || buffer.loaded.size() == description.memory.size()) continue;
     throw Refusal{fmt::format("buffer '{}' has {} bytes, but the host's loader gives {}", buffer.name,

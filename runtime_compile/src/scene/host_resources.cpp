@@ -40,6 +40,7 @@ void HostResource::describe(SceneBuffer& description) const {
   description.is_bound = size.has_value();
   description.memory = {};
   description.is_image = declared.kind != layout::HostResource::array;
+  description.grows_with_picture = false;
   description.element_type = nullptr;
 }
 

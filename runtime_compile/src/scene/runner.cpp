@@ -174,7 +174,10 @@ int Runner::frames_lost_by_resizing() {
 std::span<const SceneBuffer> Runner::describe_buffers() {
   buffer_descriptions_.resize(buffers_.all().size() + host_resources_.all().size());
   auto description = buffer_descriptions_.begin();
-  for (const Buffer& buffer : buffers_.all()) buffer.describe(*description++);
+  for (const Buffer& buffer : buffers_.all()) {
+    description->grows_with_picture = buffers_.grows_with_picture(buffer);
+    buffer.describe(*description++);
+  }
   for (const HostResource& resource : host_resources_.all()) resource.describe(*description++);
   return buffer_descriptions_;
 }

@@ -17,12 +17,14 @@ CUGLOW_INT(level, 1, 0, 200);
 CUGLOW_COLOR(tint, 0, 0, 0);
 CUGLOW_BUFFER(float2, own, fixed(3, 2));
 CUGLOW_HOST_ARRAY(const int, offsets);
+CUGLOW_INPUT(sky);
 __device__ int extra;
 CUGLOW_PASS(show, over(1).repeat(2)) {
   picture(0, 0) = make_uchar4(level, offsets[1], offsets.length, frame.number + extra);
   picture(1, 0) = to_pixel(tint);
   picture(2, 0) = make_uchar4(mouse.position.y, keys.down('W') + 2 * keys.pressed('W') + 4 * keys.pressed('S'), camera.position.z, 0);
   picture(3, 0) = to_pixel(input[{0, 0}]);
+  picture(3, 0).y = to_pixel(sky[{0, 0}]).x;
 })";
 
 struct CScene : CHost {
@@ -38,7 +40,8 @@ struct CScene : CHost {
   Owner<cuglow_scene> scene =
       make(cuglow_scene_destroy, cuglow_scene_create, stream.get(), "scene.cu", scene_for_c, &options);
   cuglow_pixels target{CUGLOW_RGBA8, cuglow_memory_address(memory.get()), 4, 1, 0};
-  cuglow_scene_binding offsets{"offsets", CUGLOW_BIND_ARRAY, target.address + 16, 8, 0, 0, 4, true, false};
+  cuglow_scene_binding offsets{
+      "offsets", CUGLOW_BIND_ARRAY, target.address + 16, 8, 0, 0, 4, true, false, nullptr, false};
 
   CScene() {
     const std::array values{10, 20};
@@ -69,11 +72,15 @@ TEST_CASE_METHOD(CScene, "C draws a scene with its own memory, input and camera,
   const cuglow_scene_camera camera{{0, 0, 9}, {1, 0, 0}, {0, 1, 0}, {0, 0, -1}, {1, 1}};
   cuglow_scene_frame frame{0, 0, 7, {}, held.data(), pressed.data(), &input, true, &camera};
   frame.mouse.position[1] = 33;
+  std::array<cuglow_scene_binding, 2> bindings{offsets, {}};
+  bindings[1].name = "sky";
+  bindings[1].kind = CUGLOW_BIND_INPUT;
+  bindings[1].input = &input;
   int failures = 0;
   const auto draw = [&] {
     const cuglow_news* none = nullptr;
     failures += cuglow_scene_poll(scene.get(), &none) || none ||
-                cuglow_scene_draw(scene.get(), &target, &frame, &offsets, 1, &drawn) || !drawn;
+                cuglow_scene_draw(scene.get(), &target, &frame, bindings.data(), 2, &drawn) || !drawn;
   };
   draw();
   // The CPU device allocates for each launch.
@@ -82,7 +89,7 @@ TEST_CASE_METHOD(CScene, "C draws a scene with its own memory, input and camera,
   Row row{};
   OK(cuglow_download(stream.get(), &row, target.address, sizeof row));
   if (!on_fake_driver())
-    CHECK(row == Row{{{200, 20, 2, 107}, {255, 0, 51, 255}, {33, 5, 9, 0}, {20, 0, 0, 0}}});
+    CHECK(row == Row{{{200, 20, 2, 107}, {255, 0, 51, 255}, {33, 5, 9, 0}, {20, 10, 0, 0}}});
 
   cuglow_scene_info info{};
   OK(cuglow_scene_describe(scene.get(), &info));

@@ -270,6 +270,40 @@ TEST_CASE("a scene draws into padded rows, from the host's input and through the
   CHECK(engine.verdict().empty());
 }
 
+TEST_CASE("a host gives a scene named inputs, and the contents that a buffer starts with", "[cpu]") {
+  NEEDS_RUNNING_KERNELS();
+  Embedded engine{R"(CUGLOW_INPUT(sky);
+    CUGLOW_BUFFER(int, seed, fixed(1));
+    CUGLOW_PASS(show, over(1)) {
+      picture(0, 0) = make_uchar4(to_pixel(sky[{0, 0}]).x, sky.height, seed[0]++, frame.samples);
+    })"};
+  std::vector<int> contents{40};
+  engine.built().scene.set_loader([&](const SceneBuffer& buffer) {
+    CHECK((buffer.name == "seed" && !buffer.is_image && buffer.element_type->name == "int"));
+    return std::as_bytes(std::span{contents});
+  });
+  CHECK(std::ranges::equal(engine.scene.inputs(), std::array{"sky"}));
+  const DeviceBuffer<int> texels = engine.ints({10, 20});
+  const SceneInput sky = SceneInput::of({PixelFormat::rgba8, texels.address(), 1, 2, 0});
+  const auto pixel_with = [&](SceneBindings bindings) {
+    CHECK(engine.draw(bindings));
+    return engine.first_pixel();
+  };
+  CHECK(pixel_with({}) == Rgba8{0, 0, 40, 0});
+  CHECK(pixel_with({SceneBinding::input("sky", sky)}) == Rgba8{10, 2, 41, 0});
+  CHECK(pixel_with({SceneBinding::input("sky", sky.flipped())}) == Rgba8{20, 2, 42, 1});
+  engine.scene.restart_buffer("seed");
+  CHECK(pixel_with({SceneBinding::input("sky", sky)}) == Rgba8{10, 2, 40, 0});
+  CHECK(engine.verdict().empty());
+
+  CHECK_FALSE(engine.draw({{"sky", texels}}));
+  CHECK_CONTAINS(engine.verdict(), "declares 'sky' as an input, but the host binds an array");
+  contents.push_back(0);
+  engine.scene.reset();
+  CHECK_FALSE(engine.draw());
+  CHECK_CONTAINS(engine.verdict(), "has 4 bytes, but the host's loader gives 8");
+}
+
 TEST_CASE("a scene follows a build that the host's own call swapped in, and keeps the host's check") {
   const Host host;
   const Folder folder;

@@ -2,6 +2,7 @@ pkg_check_modules(cuglow_viewer_tests REQUIRED IMPORTED_TARGET stb x11)
 
 cuglow_add_test_suite(viewer ON_GPU
   SOURCES
+    arrays_test.cpp
     capture_test.cpp
     command_test.cpp
     cpu_device_test.cpp
@@ -9,10 +10,13 @@ cuglow_add_test_suite(viewer ON_GPU
     examples_test.cpp
     input_test.cpp
     kernel_test.cpp
+    named_inputs_test.cpp
     output_test.cpp
+    preset_test.cpp
     recordings_test.cpp
     resolution_test.cpp
     scene_test.cpp
+    sound_test.cpp
     viewing.cpp
     window_test.cpp
   LIBRARIES cuglow_test_host cuglow_stage PkgConfig::cuglow_viewer_tests)

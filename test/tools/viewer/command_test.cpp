@@ -196,6 +196,19 @@ TEST_CASE("new writes the starter, and overwrites nothing") {
   CHECK(again.exit_code == 1);
   CHECK_CONTAINS(again.err, "exists already");
   CHECK(read_file(folder / "mine.cu") == "my work");
+
+  folder.write(".clangd", "my settings");
+  CHECK(run_viewer({"new", folder / "second.cu"}).exit_code == 0);
+  CHECK(read_file(folder / ".clangd") == "my settings");
+}
+
+TEST_CASE("clangd understands a new scene with the settings beside it") {
+  SKIP_UNLESS(run({{"sh", "-c", "command -v clangd"}}).exit_code == 0, "needs clangd");
+  const Folder folder;
+  REQUIRE(run_viewer({"new", folder / "mine.cu"}).exit_code == 0);
+  // The diagnostics are of the whole file. Only the slow trial of each refactoring is kept to one line.
+  const Finished check = run({{"clangd", "--check=" + (folder / "mine.cu").string(), "--check-lines=1"}});
+  CHECK_CONTAINS(check.err, "All checks completed, 0 errors");
 }
 
 }  // namespace cuglow::test

@@ -79,6 +79,45 @@ TEST_CASE("with no GPU, a save changes the window's picture, even after a fault 
   CHECK(result.err.find("warning") == std::string::npos);
 }
 
+TEST_CASE("the window follows its input files, marks a buffer's NaNs, and saves a preset and a dump") {
+  NEEDS_CPU_DEVICE();
+  const Folder inputs;
+  const auto save_weight = [&](float weight) {
+    return inputs.write("weights.npy", npy_file("'<f4'", "(1,)", bytes_of(std::vector{weight}))).string();
+  };
+  const std::string sky = inputs.write("sky.ppm", "P6 1 1 255 abc");
+  LiveWindow window{
+      with_header + R"(
+    CUGLOW_INPUT(sky);
+    CUGLOW_FLOAT(gain, 0.5, 0, 1);
+    CUGLOW_BUFFER(float, field, fixed(1));
+    CUGLOW_BUFFER(float, weights, fixed(1));
+    CUGLOW_PASS(show, over(picture)) {
+      field[0] = sqrtf(-weights[0]);
+      picture[thread.xy] = to_pixel(sky[thread.xy]);
+      picture[thread.xy].x = weights[0];
+    })",
+      {"--input", "sky=" + sky, "--input", "weights=" + save_weight(1), "--dump", "weights=last.npy"}};
+  const viewer::Point beside_inspector{20, 300}, in_inspector{400, 250};
+  REQUIRE(window.shows({1, 'b', 'c', 255}, beside_inspector));
+  window.press("space");
+  window.press("F4");
+  CHECK(window.shows({255, 0, 255, 255}, in_inspector));
+
+  inputs.write("sky.ppm", "P6 1 1 255 x");
+  REQUIRE(window.viewer.prints("the last good picture stays"));
+  save_weight(2);
+  CHECK(window.shows({2, 'b', 'c', 255}, beside_inspector));
+  inputs.write("sky.ppm", "P6 1 1 255 xyz");
+  CHECK(window.shows({2, 'y', 'z', 255}, beside_inspector));
+
+  window.press("F6");
+  REQUIRE(window.viewer.prints("saved scene-001.json"));
+  CHECK_CONTAINS(read_file(window.folder / "scene-001.json"), "\"gain\": 0.5");
+  CHECK(window.close().exit_code == 0);
+  CHECK(read_file(window.folder / "last.npy") == read_file(inputs / "weights.npy"));
+}
+
 TEST_CASE("a slow scene is drawn smaller than the window, which says so, and the mouse keeps its place") {
   NEEDS_CPU_DEVICE();
   // Each block takes a millisecond for each core there is, so a full frame takes about a second anywhere.

@@ -75,6 +75,15 @@ int colour_distance(Rgba8 first, Rgba8 second) {
                    std::abs(first.a - second.a)});
 }
 
+std::string npy_file(const std::string& type, const std::string& shape, std::string_view elements,
+                     const std::string& is_fortran_order) {
+  std::string header =
+      "{'descr': " + type + ", 'fortran_order': " + is_fortran_order + ", 'shape': " + shape + ", }";
+  header.append(63 - (10 + header.size()) % 64, ' ') += '\n';
+  return std::string{"\x93NUMPY\1\0", 8} + bytes_of(std::vector{static_cast<std::uint16_t>(header.size())}) +
+         header + std::string{elements};
+}
+
 Studio::Studio(const std::string& source, viewer::Options options) {
   options.scene = folder_.write("scene.cu", source);
   const Reload news = stage_.emplace(options).wait().value();

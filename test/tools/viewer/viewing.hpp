@@ -50,6 +50,14 @@ Bitmap read_png(const std::filesystem::path& file);
 Bitmap read_input(const StreamRef& stream, const viewer::InputPicture& picture);
 int colour_distance(Rgba8 first, Rgba8 second);
 
+/// The bytes of a .npy file. `type` and `shape` are as Python prints them.
+std::string npy_file(const std::string& type, const std::string& shape, std::string_view elements,
+                     const std::string& is_fortran_order = "False");
+template <class T>
+std::string bytes_of(const std::vector<T>& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
+}
+
 /// A scene that is built, on a stage in this process.
 class Studio {
  public:

@@ -259,7 +259,8 @@ class Workbench {
   Size choose_size(Size window) {
     LiveScene& scene = stage_.scene();
     status_.pixel_size = 1;
-    if (options_.full_resolution || !grows_with_picture(scene)) return window;
+    if (options_.full_resolution || stage_.inputs().needs_exact_size() || !grows_with_picture(scene))
+      return window;
     // This comes after the news, so that a frame which the guard stopped does not count.
     if (std::exchange(has_unrecorded_cost_, false)) {
       if (const std::optional<FrameCost> cost = frame_cost(scene, stage_.size())) resolution_.record(*cost);

@@ -154,6 +154,13 @@ Feed* Inputs::leader() const {
   return options_.input.empty() ? nullptr : pictures_.front().feed.get();
 }
 
+bool Inputs::needs_exact_size() const {
+  return std::ranges::any_of(arrays_, [&](const Array& array) {
+    const SceneBuffer* const buffer = find_own_buffer(scene_, array.source.name);
+    return buffer && buffer->grows_with_picture;
+  });
+}
+
 std::optional<Size> Inputs::size() const {
   const Feed* const feed = options_.input.empty() ? leader() : pictures_.front().feed.get();
   return feed ? std::optional{feed->picture().size()} : std::nullopt;

@@ -41,6 +41,8 @@ class Inputs {
   /// The input that a run follows in time: the first that moves, with the plain one first of all. If none
   /// moves it is the plain one, and it may be null.
   [[nodiscard]] Feed* leader() const;
+  /// Whether a .npy file goes into a per-pixel buffer, and so would not fit a picture of another size.
+  [[nodiscard]] bool needs_exact_size() const;
   /// That of the plain input, or else of the leader.
   [[nodiscard]] std::optional<Size> size() const;
 

@@ -1,4 +1,5 @@
 // Sound that goes into a video as it is stored.
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <string_view>
@@ -59,7 +60,12 @@ class SoundCopier final : public SoundWriter {
     AVPacket& data = *packet.data;
     last_stamp_ = std::max<std::int64_t>(std::llround(packet.start / tick), last_stamp_ + 1);
     data.pts = data.dts = last_stamp_;
-    data.duration = std::llround(packet.length / tick);
+    data.duration =
+        std::llround(std::clamp(limit - packet.start, tick, std::max(packet.length, tick)) / tick);
+    // This tells a decoder to drop the padding at each end of the input, which would shorten every loop.
+    std::size_t bytes = 0;
+    if (std::uint8_t* const skipped = av_packet_get_side_data(&data, AV_PKT_DATA_SKIP_SAMPLES, &bytes))
+      std::fill_n(skipped, bytes, 0);
     data.stream_index = track_.index;
     data.pos = -1;
     data.flags &= AV_PKT_FLAG_KEY;
@@ -80,13 +86,13 @@ class SoundCopier final : public SoundWriter {
       is_joining_ = false;
       return packet.start >= -lead_in;
     }
-    if (is_joining_) {
+    if (is_joining_ || packet.start + shift_ + packet.length / 2 < *end_) {
       // Players run packets back to back. So each loop goes on with the packet that is due nearest to the end
       // of the last one, which keeps it within half a packet of the picture, however many loops there are.
       const double early = *end_ - packet.start;
-      if (early > packet.length / 2) return false;
+      is_joining_ = early > packet.length / 2;
+      if (is_joining_) return false;
       shift_ = early >= -packet.length / 2 ? early : 0;
-      is_joining_ = false;
     }
     packet.start += shift_;
     return true;

@@ -32,13 +32,23 @@ class SoundReader {
   [[nodiscard]] std::string complaint() const;
 
  private:
+  /// All are in seconds.
+  struct Position {
+    /// What is added to the times of the present recording.
+    double shift = 0, shift_of_pictures = 0;
+    double last_length = 0;
+    std::optional<double> end{}, end_of_pictures{};
+  };
+
+  void follow_pictures(const AVPacket& packet);
+  [[nodiscard]] double length_of(const AVPacket& packet) const;
+
   std::filesystem::path file_;
   av::Owned<AVFormatContext> container_;
   AVStream* track_ = nullptr;
-  /// What is added to the times of the present recording.
-  double shift_ = 0;
-  /// Of the last packet.
-  std::optional<double> end_;
+  /// The video track, in a kind of file whose timestamps may jump.
+  AVStream* pictures_ = nullptr;
+  Position position_;
 };
 
 }  // namespace cuglow::viewer

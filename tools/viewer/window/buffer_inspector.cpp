@@ -6,6 +6,7 @@
 
 #include "viewer/arrays/npy_header.hpp"
 #include "viewer/window/gui.hpp"
+#include "viewer/window/panel.hpp"
 
 namespace cuglow::viewer {
 namespace {
@@ -138,11 +139,14 @@ void BufferInspector::draw(Stage& stage, long long version) {
   is_surveying_ = false;
   if (!is_open_) return subject_.reset();
   const ImVec2 screen = ImGui::GetIO().DisplaySize;
-  const float margin = ImGui::GetStyle().WindowPadding.x,
-              side = std::max(std::min(ImGui::CalcTextSize("0").x * 66, screen.x - 2 * margin), 1.0F);
+  const float margin = ImGui::GetStyle().WindowPadding.x, digit = ImGui::CalcTextSize("0").x,
+              side = std::clamp(screen.x - panel_edge() - 2 * margin, 48 * digit, 66 * digit);
   ImGui::SetNextWindowPos({screen.x - margin, margin}, ImGuiCond_Appearing, {1, 0});
   ImGui::SetNextWindowSize({side, std::min(side, screen.y - 2 * margin)}, ImGuiCond_Appearing);
-  if (ImGui::Begin("Buffers", &is_open_, ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse))
+  // Errors and messages must stay in front of it.
+  if (ImGui::Begin("Buffers", &is_open_,
+                   ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse |
+                       ImGuiWindowFlags_NoBringToFrontOnFocus))
     draw_contents(stage, version);
   ImGui::End();
 }

@@ -5,6 +5,7 @@
 #pragma clang system_header
 
 #define __CUDACC__ 1
+#define __CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__
 // Clang's headers test this one.
 #include <cuda.h>
 
@@ -28,6 +29,8 @@
 // clang-format on
 
 extern "C" __device__ int printf(const char* format, ...);
+extern "C" __device__ void* memcpy(void* to, const void* from, size_t bytes);
+extern "C" __device__ void* memset(void* to, int value, size_t bytes);
 
 // An editor needs no bodies, and one template can stand for all the overloads of a function.
 template <class A, class B>

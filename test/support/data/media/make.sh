@@ -118,3 +118,8 @@ ff -f lavfi -i "$sky" -frames:v 1 -compression zip16 -format half sky_half.exr
   printf '#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 4 +X 4\n'
   for _ in {1..16}; do printf '\xc0\x10\x08\x83'; done
 } >sky.hdr
+
+# 0.8 s of pictures with a beep from 0.4 s to 0.5 s. The second has its sound uncompressed, and ends that early.
+beep() { ff -f lavfi -i color=s=16x16:r=10:d=0.8 -f lavfi -i "aevalsrc=between(t\,0.4\,0.5)*sin(4000*t):s=$1:d=$2" -c:v qtrle -c:a "$3" "$4"; }
+beep 32000 0.8 aac beep.mov
+beep 8000 0.6 pcm_u8 beep_short.mov
