@@ -58,11 +58,15 @@ Inputs::Inputs(const StreamRef& stream, const Options& options, Pace pace, LiveS
   scene_.set_loader([this](const SceneBuffer& buffer) { return contents_of(buffer); });
 }
 
-std::unique_ptr<Feed> Inputs::open_feed(const std::string& source) const {
+std::unique_ptr<Feed> Inputs::open_feed(const std::string& source) const try {
   Options options = options_;
   options.input = source;
   options.nvdec = options.nvdec && !runs_on_cpu();
   return std::make_unique<Feed>(stream_, options, pace_);
+} catch (const Failure& failure) {
+  // With several inputs, the message must say which one it is about.
+  if (std::string_view{failure.what()}.find(source) != std::string_view::npos) throw;
+  throw Failure{failure.code(), fmt::format("{}: {}", source, failure.what())};
 }
 
 void Inputs::check_names() const {

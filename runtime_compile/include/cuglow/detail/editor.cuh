@@ -16,6 +16,7 @@
 #include <cfloat>
 #include <climits>
 #include <cstdlib>
+#include <cstring>
 #include <__clang_cuda_builtin_vars.h>
 #include <vector_types.h>
 #include <vector_functions.h>
@@ -29,8 +30,6 @@
 // clang-format on
 
 extern "C" __device__ int printf(const char* format, ...);
-extern "C" __device__ void* memcpy(void* to, const void* from, size_t bytes);
-extern "C" __device__ void* memset(void* to, int value, size_t bytes);
 
 // An editor needs no bodies, and one template can stand for all the overloads of a function.
 template <class A, class B>
