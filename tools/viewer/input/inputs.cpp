@@ -58,11 +58,15 @@ Inputs::Inputs(const StreamRef& stream, const Options& options, Pace pace, LiveS
   scene_.set_loader([this](const SceneBuffer& buffer) { return contents_of(buffer); });
 }
 
-std::unique_ptr<Feed> Inputs::open_feed(const std::string& source) const {
+std::unique_ptr<Feed> Inputs::open_feed(const std::string& source) const try {
   Options options = options_;
   options.input = source;
   options.nvdec = options.nvdec && !runs_on_cpu();
   return std::make_unique<Feed>(stream_, options, pace_);
+} catch (const Failure& failure) {
+  // With several inputs, the message must say which one it is about.
+  if (std::string_view{failure.what()}.find(source) != std::string_view::npos) throw;
+  throw Failure{failure.code(), fmt::format("{}: {}", source, failure.what())};
 }
 
 void Inputs::check_names() const {
@@ -152,6 +156,13 @@ Feed* Inputs::leader() const {
     if (picture.feed->facts().rate || picture.feed->facts().is_capture) return picture.feed.get();
   }
   return options_.input.empty() ? nullptr : pictures_.front().feed.get();
+}
+
+bool Inputs::needs_exact_size() const {
+  return std::ranges::any_of(arrays_, [&](const Array& array) {
+    const SceneBuffer* const buffer = find_own_buffer(scene_, array.source.name);
+    return buffer && buffer->grows_with_picture;
+  });
 }
 
 std::optional<Size> Inputs::size() const {

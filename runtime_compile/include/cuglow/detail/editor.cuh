@@ -5,6 +5,7 @@
 #pragma clang system_header
 
 #define __CUDACC__ 1
+#define __CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__
 // Clang's headers test this one.
 #include <cuda.h>
 
@@ -15,6 +16,7 @@
 #include <cfloat>
 #include <climits>
 #include <cstdlib>
+#include <cstring>
 #include <__clang_cuda_builtin_vars.h>
 #include <vector_types.h>
 #include <vector_functions.h>
