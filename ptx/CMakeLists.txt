@@ -51,6 +51,7 @@ cuglow_add_library(ptx
   src/opcode.cpp
   src/print.cpp
   src/probes/dataflow.cpp
+  src/probes/equal_blocks.cpp
   src/probes/nan_sources.cpp
   src/probes/nan_trap.cpp
   src/probes/probes.cpp

@@ -38,7 +38,8 @@ class SourceFinder {
         body_(function.body),
         flow_(flow),
         blocks_(module, function),
-        loops_(blocks_, Dominators{blocks_}),
+        dominators_(blocks_),
+        loops_(blocks_, dominators_),
         roles_(body_.size(), Role::effect) {
     for (std::uint32_t index = 0; index < body_.size(); ++index) {
       const Location* const own = places.location_of(index);
@@ -213,6 +214,21 @@ class SourceFinder {
                                               : calls_library(index);
   }
 
+  [[nodiscard]] std::uint32_t start_of(const std::vector<std::uint32_t>& members) const {
+    std::uint32_t common = blocks_.block_of(members.front());
+    for (const std::uint32_t member : members) {
+      const std::uint32_t block = blocks_.block_of(member);
+      while (dominators_.reachable(block) && dominators_.immediate(common) != no_index &&
+             !dominators_.dominates(common, block))
+        common = dominators_.immediate(common);
+    }
+    const Block& block = blocks_.blocks[common];
+    std::uint32_t start = std::max(block.end, 1U) - 1;
+    for (const std::uint32_t member : members)
+      start = member >= block.begin ? std::min(start, member) : start;
+    return start;
+  }
+
   /// Walks back from the choices, first along the values and then along the conditions. There is no region if
   /// nothing on the way can make a NaN.
   [[nodiscard]] std::optional<Region> region_behind(std::uint32_t result,
@@ -245,6 +261,7 @@ class SourceFinder {
     }
     if (!culprit) return std::nullopt;
     region.culprit = *culprit;
+    region.start = start_of(members);
     // Arguments are mostly computed in their order.
     std::ranges::sort(region.inputs, {}, &Region::Input::from);
     return region;
@@ -275,6 +292,7 @@ class SourceFinder {
   const std::vector<Statement>& body_;
   const Dataflow& flow_;
   const ControlFlow blocks_;
+  const Dominators dominators_;
   const Loops loops_;
   std::vector<Role> roles_;
   /// For each register.

@@ -28,6 +28,8 @@ struct Region {
   /// An instruction of it that can make a NaN, for the report's line.
   std::uint32_t culprit = 0;
   std::vector<Input> inputs{};
+  /// An instruction that comes before all of it, on every path.
+  std::uint32_t start = 0;
 };
 
 /// A float register that choices write. Other instructions may write it too.

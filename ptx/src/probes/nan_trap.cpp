@@ -104,26 +104,23 @@ Code compare_pairs(std::string_view comparison, std::span<const Value> values) {
   return code;
 }
 
-/// It goes from the last suspect to the first, so the earliest that is guilty has the last word.
-Code find_culprit(std::span<const Suspect> run) {
+/// It reports each guilty suspect in turn, and only the first report counts.
+Code find_culprit(std::span<const Suspect> run, std::uint32_t number) {
   Code code;
-  code("mov.u32 %cp_site, 0;");
-  for (std::size_t at = 0; at < reported_operands; ++at)
-    code("mov.f64 %cp_operand{}, 0d0000000000000000;", at);
-  for (auto suspect = run.rbegin(); suspect != run.rend(); ++suspect) {
-    code("setp.nan.f{0} %cp_nan, {1}, {1};", suspect->result.bits, suspect->result.name);
-    code += compare_pairs("num.and", suspect->operands);
-    if (!suspect->last_writer.empty())
-      code("setp.eq.and.u32 %cp_nan, {}, {}, %cp_nan;", suspect->last_writer, suspect->site);
-    code("@%cp_nan mov.u32 %cp_site, {};", suspect->site);
-    for (std::size_t at = 0; at < suspect->reported; ++at) {
-      const Value& operand = suspect->operands[at];
-      code("@%cp_nan {} %cp_operand{}, {};", operand.bits == 32 ? "cvt.f64.f32" : "mov.f64", at,
-           operand.name);
+  for (std::size_t index = 0; index < run.size(); ++index) {
+    const Suspect& suspect = run[index];
+    code("setp.nan.f{0} %cp_nan, {1}, {1};", suspect.result.bits, suspect.result.name);
+    code += compare_pairs("num.and", suspect.operands);
+    if (!suspect.last_writer.empty())
+      code("setp.eq.and.u32 %cp_nan, {}, {}, %cp_nan;", suspect.last_writer, suspect.site);
+    code("@!%cp_nan bra $cp_next_{}_{};", number, index);
+    for (std::size_t at = 0; at < reported_operands; ++at) {
+      const Value operand = at < suspect.reported ? suspect.operands[at] : Value{"0d0000000000000000", 64};
+      code("{} %cp_operand{}, {};", operand.bits == 32 ? "cvt.f64.f32" : "mov.f64", at, operand.name);
     }
+    code("call {}, ({}, %cp_operand0, %cp_operand1, %cp_operand2);", report_routine, suspect.site);
+    code("$cp_next_{}_{}:", number, index);
   }
-  code("setp.ne.u32 %cp_nan, %cp_site, 0;");
-  code("@%cp_nan call {}, (%cp_site, %cp_operand0, %cp_operand1, %cp_operand2);", report_routine);
   return code;
 }
 
@@ -146,10 +143,10 @@ class FunctionTrap {
     Code start{"\n\t"};
     start(".reg .pred %cp_nan;");
     start(".reg .b16 %cp_half<2>;");
-    start(".reg .b32 %cp_site, %cp_writer<{}>;", writers_ + 1);
+    start(".reg .b32 %cp_bits, %cp_writer<{}>;", writers_ + 1);
     start(".reg .f32 %cp_single<{}>;", singles_ + 1);
     start(".reg .f64 %cp_double<{}>, %cp_operand<{}>;", doubles_ + 1, reported_operands);
-    start += initialisation_;
+
     output_.rewriter.insert_after(function_.body_text.substr(0, 1), start.text);
     before_.back()("ret;");
     before_.back() += rare_;
@@ -182,9 +179,9 @@ class FunctionTrap {
     if (type.starts_with("f16")) {
       code("cvt.f32.f16 {}, %cp_half{};", copy.name, half);
     } else {
-      code("cvt.u32.u16 %cp_site, %cp_half{};", half);
-      code("shl.b32 %cp_site, %cp_site, 16;");
-      code("mov.b32 {}, %cp_site;", copy.name);
+      code("cvt.u32.u16 %cp_bits, %cp_half{};", half);
+      code("shl.b32 %cp_bits, %cp_bits, 16;");
+      code("mov.b32 {}, %cp_bits;", copy.name);
     }
     return copy;
   }
@@ -204,7 +201,8 @@ class FunctionTrap {
         if (input.is_operand != is_operand) continue;
         const Dataflow::Register& source = flow_.registers[input.from];
         const Value& copy = suspect.operands.emplace_back(fresh(source.float_bits));
-        initialisation_("mov.b{} {}, 0;", copy.bits, copy.name);
+        // Doing this at the start of the function would keep the copy in a register all the way from there.
+        copies_[region.start]("mov.b{} {}, 0;", copy.bits, copy.name);
         for (const std::uint32_t reader : std::set(input.readers.begin(), input.readers.end()))
           copies_[reader]("mov.b{} {}, {};", copy.bits, copy.name, source.name);
         if (is_operand && suspect.reported < reported_operands) ++suspect.reported;
@@ -224,7 +222,7 @@ class FunctionTrap {
     const std::vector<std::uint32_t>& writes = flow_.registers[chosen.number].writes;
     if (writes.size() == 1) return;
     const std::string writer = fmt::format("%cp_writer{}", writers_++);
-    initialisation_("mov.u32 {}, 0;", writer);
+
     for (const std::uint32_t write : writes) copies_[write]("mov.u32 {}, {};", writer, site_of_write[write]);
     for (Suspect& suspect : suspects) suspect.last_writer = writer;
   }
@@ -323,12 +321,12 @@ class FunctionTrap {
     if (depth_ == 0) {
       code("@%cp_nan bra $cp_nan_{};", number);
       rare_("$cp_nan_{}:", number);
-      rare_ += find_culprit(run_);
+      rare_ += find_culprit(run_, number);
       rare_("bra $cp_on_{};", number);
     } else {
       // A label inside braces cannot be reached from the end of the function.
       code("@!%cp_nan bra $cp_on_{};", number);
-      code += find_culprit(run_);
+      code += find_culprit(run_, number);
     }
     code("$cp_on_{}:", number);
     run_.clear();
@@ -343,7 +341,7 @@ class FunctionTrap {
 
   /// What goes before each statement, and before the closing brace.
   std::vector<Code> before_;
-  Code initialisation_, rare_;
+  Code rare_;
   /// For each chosen register, one for each of its regions. They have no result yet.
   std::vector<std::vector<Suspect>> chosen_suspects_;
   /// For each statement of a region, what must be noted before it runs.

@@ -27,10 +27,11 @@ inline std::string target_at(std::size_t offset) {
 }
 
 /// Multiprocessors add to different copies of the counters, since atomics on one address take turns.
-inline constexpr std::uint32_t counter_copies = 32;
+inline constexpr std::uint32_t counter_copies = 16;
 
-/// A basic block has the first two counters, and an access to memory has the other four.
-enum BlockCounter : std::uint32_t { warps_entered, idle_lanes, block_counters };
+/// A basic block has a counter for each number of active lanes, from 1 on. One atomic then tells both how
+/// many warps and how many threads have entered it.
+inline constexpr std::uint32_t block_counters = 32;
 enum AccessCounter : std::uint32_t {
   sectors_touched,
   sectors_needed,

@@ -1,4 +1,4 @@
-// PTX in, PTX out: each warp counts the basic blocks that it enters and the lanes that are idle there, and
+// PTX in, PTX out: each warp counts the basic blocks that it enters, by how many of its lanes are active, and
 // measures each access to global or shared memory. The host multiplies a block's count by its instructions,
 // so every line's count is exact though only blocks are counted.
 #include <cuglow/ptx/control_flow.hpp>
@@ -11,6 +11,7 @@
 #include <map>
 #include <utility>
 
+#include "probes/equal_blocks.hpp"
 #include "probes/passes.hpp"
 #include "rewriting/places.hpp"
 #include "rewriting/statements.hpp"
@@ -112,12 +113,9 @@ Code count_block(std::uint32_t counter, std::uint32_t instructions) {
   code("activemask.b32 %cp_x;");
   code("and.b32 %cp_y, %cp_x, %cp_below;");
   code("setp.eq.u32 %cp_counts, %cp_y, 0;");
-  code("@%cp_counts red.global.add.u64 [%cp_counters+{}], 1;", (counter + warps_entered) * counter_bytes);
-  code("not.b32 %cp_x, %cp_x;");
-  code("setp.ne.and.u32 %cp_counts, %cp_x, 0, %cp_counts;");
   code("popc.b32 %cp_x, %cp_x;");
-  code("cvt.u64.u32 %cp_wide, %cp_x;");
-  code("@%cp_counts red.global.add.u64 [%cp_counters+{}], %cp_wide;", (counter + idle_lanes) * counter_bytes);
+  code("mad.wide.u32 %cp_wide, %cp_x, {}, %cp_counters;", counter_bytes);
+  code("@%cp_counts red.global.add.u64 [%cp_wide+{}], 1;", (std::int64_t{counter} - 1) * counter_bytes);
   code("add.u32 %cp_cost, %cp_cost, {};", instructions);
   return code;
 }
@@ -186,7 +184,11 @@ class Profiler {
     code(".reg .b64 %cp_counters, %cp_wide, %cp_address;");
     code("mov.u32 %cp_cost, 0;");
     code("mov.u32 %cp_below, %lanemask_lt;");
+    // With an address that is the same in every lane, the assembler would wrap each atomic in a vote of its
+    // own.
     code("mov.u32 %cp_x, %smid;");
+    code("mov.u32 %cp_y, %laneid;");
+    code("add.u32 %cp_x, %cp_x, %cp_y;");
     code("and.b32 %cp_x, %cp_x, {};", counter_copies - 1);
     code("mov.u64 %cp_counters, {};", counters_variable);
     code("mad.wide.u32 %cp_counters, %cp_x, {}, %cp_counters;", map_.counter_count * counter_bytes);
@@ -209,35 +211,50 @@ class Profiler {
     return last_line_ = entry->second;
   }
 
+  void count_blocks(std::uint32_t number, const Places& places) {
+    const Function& function = output_.module.functions[number];
+    const ControlFlow flow{output_.module, function};
+    const Dominators dominators{flow};
+    const std::vector<std::uint32_t> leaders = equally_frequent_blocks(function, flow, dominators);
+    struct Group {
+      /// Where it is counted. It is the first instruction that every thread of the group passes.
+      std::string_view first{};
+      std::map<std::uint32_t, std::uint32_t> by_line{};
+    };
+    std::map<std::uint32_t, Group> groups;
+
+    for (const std::uint32_t block : dominators.reverse_postorder()) {
+      for (std::uint32_t index = flow.blocks[block].begin; index < flow.blocks[block].end; ++index) {
+        if (!function.body[index].is_instruction()) continue;
+        Group& group = groups[leaders[block]];
+        if (group.first.empty()) group.first = function.body[index].text();
+        ++group.by_line[line_of(places, index)];
+      }
+    }
+    for (const auto& [leader, group] : groups) {
+      const std::uint32_t counter = take_counters(block_counters);
+      std::uint32_t instructions = 0;
+      for (const auto& [line, count] : group.by_line) {
+        map_.runs.push_back({counter, line, number, count});
+        instructions += count;
+      }
+      insertions_.emplace_back(group.first, count_block(counter, instructions));
+    }
+  }
+
   void count_function(std::uint32_t number) {
     const Function& function = output_.module.functions[number];
     const Places places{output_.module, function, output_.lines};
     Scope scope{output_.module, function};
-    const ControlFlow flow{output_.module, function};
-    for (const Block& block : flow.blocks) {
-      std::map<std::uint32_t, std::uint32_t> by_line;
-      std::optional<std::uint32_t> first;
-      std::uint32_t instructions = 0;
-      for (std::uint32_t index = block.begin; index < block.end; ++index) {
-        if (!function.body[index].is_instruction()) continue;
-        if (!first) first = index;
-        ++by_line[line_of(places, index)];
-        ++instructions;
-      }
-      if (first) {
-        const std::uint32_t counter = take_counters(block_counters);
-        for (const auto& [line, count] : by_line) map_.runs.push_back({counter, line, number, count});
-        insertions_.emplace_back(function.body[*first].text(), count_block(counter, instructions));
-      }
-      for (std::uint32_t index = block.begin; index < block.end; ++index) {
-        const Statement& statement = function.body[index];
-        scope.enter(statement);
-        if (is_one_of(statement.mnemonic(), "ld", "ldu", "st", "atom", "red"))
-          count_access(statement, scope, line_of(places, index), number);
-        if (!is_one_of(statement.mnemonic(), "ret", "exit")) continue;
-        insertions_.emplace_back(statement.text(), start_condition(statement));
-        insertions_.back().second += add_cost_to_pixel();
-      }
+    count_blocks(number, places);
+    for (std::uint32_t index = 0; index < function.body.size(); ++index) {
+      const Statement& statement = function.body[index];
+      scope.enter(statement);
+      if (is_one_of(statement.mnemonic(), "ld", "ldu", "st", "atom", "red"))
+        count_access(statement, scope, line_of(places, index), number);
+      if (!is_one_of(statement.mnemonic(), "ret", "exit")) continue;
+      insertions_.emplace_back(statement.text(), start_condition(statement));
+      insertions_.back().second += add_cost_to_pixel();
     }
   }
 

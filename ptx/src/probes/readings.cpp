@@ -189,10 +189,12 @@ ProfileReading read_profile(const ProbeMap& map, std::span<const std::uint64_t> 
   for (const Place& place : map.lines) reading.lines.push_back({place.file, place.line});
   std::map<std::uint32_t, std::uint64_t> function_counts;
   for (const ProbeMap::Run& run : map.runs) {
-    const std::uint64_t warps = sums[run.counter + warps_entered];
-    reading.lines[run.line] +=
-        {.count = (warps * lanes_in_warp - sums[run.counter + idle_lanes]) * run.instructions,
-         .warp_count = warps * run.instructions};
+    std::uint64_t warps = 0, threads = 0;
+    for (std::uint32_t lanes = 1; lanes <= block_counters; ++lanes) {
+      warps += sums[run.counter + lanes - 1];
+      threads += sums[run.counter + lanes - 1] * lanes;
+    }
+    reading.lines[run.line] += {.count = threads * run.instructions, .warp_count = warps * run.instructions};
     function_counts[run.function] += warps * run.instructions;
   }
 

@@ -1,5 +1,8 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <numeric>
+#include <random>
 
 #include "probed.hpp"
 #include "support/files.hpp"
@@ -67,6 +70,43 @@ TEST_CASE("a profile counts each thread's instructions exactly, with the guard a
   const Profile next = program.take_profile();
   CHECK(line_in(next, 13).count == 160);
   CHECK(std::reduce(next.costs.begin(), next.costs.end()) == 0);
+}
+
+TEST_CASE("a profile agrees with kernels that count their own blocks, whatever their branches", "[cpu]") {
+  NEEDS_RUNNING_KERNELS();
+  constexpr unsigned kernels = 60, blocks = 9;
+  std::mt19937 random{19};
+  std::string text = ".version 8.0\n.target sm_75\n.address_size 64\n.file 1 \"random.cu\"\n";
+  for (unsigned kernel = 0; kernel < kernels; ++kernel) {
+    text += fmt::format(
+        ".visible .entry k{}(.param .u64 out) {{\n.reg .pred %p; .reg .b32 %state, %bit; .reg .b64 %out;\n"
+        ".loc 1 10000 1\nld.param.u64 %out, [out]; mov.u32 %state, %tid.x;\n",
+        kernel);
+    for (unsigned block = 0; block < blocks; ++block) {
+      // Each block has five instructions on a line of its own, and takes its branch about one time in four.
+      const auto target =
+          random() % 3 == 0 ? random() % (block + 1) : block + 1 + random() % (blocks - block);
+      text += fmt::format(
+          "$b{}:\n.loc 1 {} 1\nred.global.add.u32 [%out+{}], 1;\nmad.lo.u32 %state, %state, 1664525, "
+          "1013904223;\n"
+          "and.b32 %bit, %state, 0x60000; setp.eq.u32 %p, %bit, 0; @%p {};\n",
+          block, kernel * blocks + block + 1, 4 * (kernel * blocks + block),
+          random() % 12 == 0 ? "ret" : fmt::format("bra $b{}", target));
+    }
+    text += fmt::format("$b{}:\n.loc 1 10000 1\nret;\n}}\n", blocks);
+  }
+  const Host host;
+  LiveProgram program{host.gpu, Source::memory("random.ptx", text), Probed::with({.profile = true}, {})};
+  next_swap(program);
+  const DeviceBuffer<unsigned> entries{host.gpu, std::size_t{kernels} * blocks};
+  fill_bytes(host.stream, entries, 0);
+  for (unsigned kernel = 0; kernel < kernels; ++kernel)
+    program.kernel<unsigned*>(fmt::format("k{}", kernel)).launch(host.stream, {{1}, {100}}, entries);
+  const Profile profile = program.take_profile();
+  for (int line = 1; const unsigned entered : to_vector(host.stream, entries)) {
+    CAPTURE(line);
+    CHECK(line_in(profile, line++).count == std::uint64_t{5} * entered);
+  }
 }
 
 TEST_CASE("a profile counts the sectors and the bank conflicts of each pattern of access", "[cpu]") {
