@@ -190,7 +190,7 @@ bool HeatMap::draw() {
   const ImVec2 room = ImGui::GetIO().DisplaySize;
   const float margin = ImGui::GetStyle().WindowPadding.x;
   ImGui::SetNextWindowPos({room.x - margin, margin}, ImGuiCond_Appearing, {1, 0});
-  ImGui::SetNextWindowSize({room.x / 2, 0.6F * room.y}, ImGuiCond_Appearing);
+  ImGui::SetNextWindowSize({room.x / 2, 0.7F * room.y}, ImGuiCond_Appearing);
   bool is_open = true;
   if (ImGui::Begin("Profile", &is_open, ImGuiWindowFlags_NoCollapse | ImGuiWindowFlags_NoFocusOnAppearing)) {
     if (profile_.lines.empty()) {

@@ -74,7 +74,7 @@ void ProbeView::draw_watch() {
     ImGui::GetBackgroundDrawList()->AddCircle(centre, 0.5F * ImGui::GetFontSize(), IM_COL32_WHITE, 0, 2);
   }
   ImGui::SetNextWindowPos({room.x - margin, room.y - margin}, ImGuiCond_Appearing, {1, 1});
-  ImGui::SetNextWindowSize({room.x / 2, 0.4F * room.y - 3 * margin}, ImGuiCond_Appearing);
+  ImGui::SetNextWindowSize({room.x / 2, 0.3F * room.y - 3 * margin}, ImGuiCond_Appearing);
   const std::string title = watched_point_
                                 ? fmt::format("Pixel ({}, {})###watch", watched_pixel_[0], watched_pixel_[1])
                                 : "Watch###watch";
