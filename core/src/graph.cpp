@@ -9,9 +9,10 @@ namespace {
 
 /// They are not in the driver's table because the CPU device lacks them.
 struct GraphDriver {
-// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member's name
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a member's name
 #define CUGLOW_GRAPH_CALL(name, version) \
   DriverCall<PFN_##name##_v##version> name = find_driver_call<PFN_##name##_v##version>(#name, version)
+  // NOLINTEND(bugprone-macro-parentheses)
   CUGLOW_GRAPH_CALL(cuStreamBeginCapture, 10010);
   CUGLOW_GRAPH_CALL(cuStreamEndCapture, 10000);
   CUGLOW_GRAPH_CALL(cuStreamGetCaptureInfo, 11030);

@@ -47,7 +47,7 @@ class SourceFinder {
     }
     find_compared_bits();
     for (std::uint32_t index = 0; index < body_.size(); ++index) roles_[index] = role_of(index);
-    for (const Dataflow::Register& each : flow.registers) mark_rivals(each.writes);
+    for (std::uint32_t number = 0; number < flow.registers.size(); ++number) mark_rivals(number);
     found_.is_used.resize(body_.size());
   }
 
@@ -55,6 +55,7 @@ class SourceFinder {
     for (std::uint32_t index = 0; index < body_.size(); ++index) {
       for (const Dataflow::Read& read : flow_.reads[index]) {
         if (roles_[index] == Role::effect ||
+            (is_float_[read.from] && is_from_earlier_turn(index, read.from)) ||
             (!is_chosen(index, read) && comes_from_elsewhere(index, read.from)))
           use(index, read.from);
       }
@@ -130,14 +131,20 @@ class SourceFinder {
                : Role::choice;
   }
 
-  /// Where one statement of the source writes a register in several places, branches choose between them.
-  void mark_rivals(const std::vector<std::uint32_t>& writes) {
-    if (writes.size() < 2) return;
-    std::map<Sentence, int> counts;
-    for (const std::uint32_t write : writes) ++counts[sentences_[write]];
-    for (const std::uint32_t write : writes) {
-      if (counts[sentences_[write]] > 1 && roles_[write] == Role::computation &&
-          !body_[write].opcode().starts_with("st.param"))
+  /// Where one statement of the source writes a register in several blocks of one loop, branches choose
+  /// between them.
+  void mark_rivals(std::uint32_t number) {
+    const Dataflow::Register& written = flow_.registers[number];
+    if (written.writes.size() < 2 || written.variable->space != Space::reg) return;
+    const auto group_of = [&](std::uint32_t write) {
+      return std::pair{sentences_[write], loops_.innermost[blocks_.block_of(write)]};
+    };
+    std::map<std::pair<Sentence, std::uint32_t>, std::set<std::uint32_t>> blocks;
+    for (const std::uint32_t write : written.writes) blocks[group_of(write)].insert(blocks_.block_of(write));
+    for (const std::uint32_t write : written.writes) {
+      // A NaN that has become a half or an integer could not be seen after the choice.
+      const bool narrows = !is_float_[number] && body_[write].mnemonic() == "cvt";
+      if (blocks[group_of(write)].size() > 1 && roles_[write] == Role::computation && !narrows)
         roles_[write] = Role::choice;
     }
   }
@@ -172,24 +179,12 @@ class SourceFinder {
       chosen->second.insert(user);
   }
 
-  /// Whether it chooses between a value and a multiple of that, as the library does for tiny arguments.
-  [[nodiscard]] bool rescales(std::uint32_t index) const {
-    const std::vector<Dataflow::Read>& reads = flow_.reads[index];
-    if (body_[index].mnemonic() != "selp" || reads.size() != 3) return false;
-    const std::vector<std::uint32_t>& scaled = flow_.registers[reads[0].from].writes;
-    return scaled.size() == 1 &&
-           std::ranges::count(flow_.reads[scaled.front()], reads[1].from, &Dataflow::Read::from) > 0;
-  }
-
   /// Whether a region that reads the statement's result takes the statement in. Besides what only it uses, it
-  /// takes in what merely prepares an argument, so that a report shows the argument that the author passed.
+  /// takes in the rest of its statement of the source, whose inner values would mean nothing to the author.
   [[nodiscard]] bool is_inside(std::uint32_t write, std::uint32_t reader) const {
-    if (roles_[write] == Role::effect) return false;
     const bool takes_float_apart = flow_.results[write].size() > 1;
-    if (!found_.is_used[write] || flow_.reads[write].empty() || takes_float_apart) return true;
-    if (sentences_[write] != sentences_[reader]) return false;
-    return roles_[write] == Role::choice ? !is_float_[flow_.results[write].front()] || rescales(write)
-                                         : !is_float_arithmetic(write);
+    return roles_[write] != Role::effect && (!found_.is_used[write] || flow_.reads[write].empty() ||
+                                             takes_float_apart || sentences_[write] == sentences_[reader]);
   }
 
   /// Whether the statement's loop carries the register from one turn to the next.
@@ -229,6 +224,33 @@ class SourceFinder {
     return start;
   }
 
+  [[nodiscard]] bool precedes(std::uint32_t first, std::uint32_t second) const {
+    const std::uint32_t earlier = blocks_.block_of(first), later = blocks_.block_of(second);
+    return earlier == later ? first <= second : dominators_.dominates(earlier, later);
+  }
+
+  /// An operand can be shown only if it has a value on every path to an end that is not a constant.
+  void settle(Region::Input& input, const std::vector<std::uint32_t>& ends) const {
+    const Dataflow::Register& source = flow_.registers[input.from];
+    // Looking at it once on each path is enough.
+    std::ranges::sort(input.readers);
+    std::vector<std::uint32_t> firsts;
+    for (const std::uint32_t reader : input.readers) {
+      if (std::ranges::none_of(firsts, [&](std::uint32_t first) { return precedes(first, reader); }))
+        firsts.push_back(reader);
+    }
+    input.readers = std::move(firsts);
+
+    const auto precedes_all_ends = [&](std::uint32_t index) {
+      return std::ranges::all_of(
+          ends, [&](std::uint32_t end) { return flow_.reads[end].empty() || precedes(index, end); });
+    };
+    if (!input.is_operand || std::ranges::any_of(input.readers, precedes_all_ends)) return;
+    input.is_operand =
+        !source.is_nested && source.writes.size() == 1 && precedes_all_ends(source.writes.front());
+    if (input.is_operand) input.readers = ends;
+  }
+
   /// Walks back from the choices, first along the values and then along the conditions. There is no region if
   /// nothing on the way can make a NaN.
   [[nodiscard]] std::optional<Region> region_behind(std::uint32_t result,
@@ -237,21 +259,23 @@ class SourceFinder {
     std::vector<std::uint32_t> members;
     std::set<std::uint32_t> seen;
     const auto take_in = [&](std::uint32_t index) {
-      if (seen.size() < largest_region && seen.insert(index).second) members.push_back(index);
+      if (seen.insert(index).second) members.push_back(index);
     };
     std::ranges::for_each(ends, take_in);
     std::optional<std::uint32_t> culprit;
     for (const bool follows_values : {true, false}) {
-      for (std::size_t next = 0; next < members.size(); ++next) {
-        const std::uint32_t index = members[next];
-        if (follows_values && !culprit && is_float_arithmetic(index)) culprit = index;
+      for (std::size_t next = 0; next != members.size();) {
+        const std::uint32_t index = members[next++];
+        const bool is_checked_alone = found_.is_used[index] && roles_[index] == Role::computation;
+        if (follows_values && !culprit && !is_checked_alone && is_float_arithmetic(index)) culprit = index;
         for (const Dataflow::Read& read : flow_.reads[index]) {
           if (follows_values && is_condition(index, read)) continue;
-          if (is_from_earlier_turn(index, read.from)) add_input(region, index, read.from, follows_values);
-          if (read.from == result) continue;
+          const bool is_carried = is_from_earlier_turn(index, read.from);
+          if (read.from == result && !is_carried) continue;
           const std::vector<std::uint32_t>& sources = flow_.registers[read.from].writes;
           const auto joins = [&](std::uint32_t write) { return is_inside(write, index); };
-          if (!sources.empty() && sources.size() < largest_region && std::ranges::all_of(sources, joins)) {
+          if (!is_carried && !sources.empty() && seen.size() + sources.size() <= largest_region &&
+              std::ranges::all_of(sources, joins)) {
             std::ranges::for_each(sources, take_in);
           } else {
             add_input(region, index, read.from, follows_values);
@@ -262,6 +286,7 @@ class SourceFinder {
     if (!culprit) return std::nullopt;
     region.culprit = *culprit;
     region.start = start_of(members);
+    for (Region::Input& input : region.inputs) settle(input, ends);
     // Arguments are mostly computed in their order.
     std::ranges::sort(region.inputs, {}, &Region::Input::from);
     return region;

@@ -4,7 +4,7 @@
 // computes a NaN and then chooses another result, as acosf(1) does, and so does code that the optimiser has
 // hoisted out of an if. Such a NaN is harmless only because a choice throws it away. So an instruction is
 // checked by itself if its result is sure to be used. Those whose results all pass through a choice form a
-// region, and only what comes out of that is checked, against what went in.
+// region, and only what comes out of that is checked, against what went into its statement of the source.
 #pragma once
 
 #include <map>
@@ -17,9 +17,9 @@ namespace cuglow::ptx::probing {
 struct Region {
   struct Input {
     std::uint32_t from = 0;
-    /// The statements of the region that read it.
+    /// The statements of the region before which it is looked at.
     std::vector<std::uint32_t> readers{};
-    /// If not, it only steers the choices.
+    /// Whether the result is computed from it on every path. If not, a report leaves it out.
     bool is_operand = false;
   };
 

@@ -10,6 +10,7 @@
 #include <bit>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "probes/nan_sources.hpp"
 #include "probes/passes.hpp"
@@ -19,8 +20,8 @@ namespace cuglow::ptx::probing {
 namespace {
 
 constexpr std::string_view report_routine = "__cuglow_report_nan";
-/// The operands of a run stay in registers until it is tested, so a longer one could cost occupancy.
-constexpr std::size_t longest_run = 16;
+/// The values of a run stay in registers until it is tested, so more of them would cost occupancy.
+constexpr std::size_t most_held_values = 16;
 constexpr std::size_t reported_operands = std::tuple_size_v<decltype(NanRecord::operands)>;
 
 std::string report_definition() {
@@ -75,9 +76,10 @@ struct Value {
 struct Suspect {
   std::uint32_t site = 0;
   Value result;
-  /// The first `reported` of them go into the record.
+  /// These go into the record.
   std::vector<Value> operands{};
-  std::size_t reported = 0;
+  /// If it has further inputs: a predicate that holds if none of them was a NaN.
+  std::string others_are_numbers{};
   /// A NaN among its operands is sure to give a NaN.
   bool spreads = false;
   /// If several statements write the result: a register that holds the site of the last to do so.
@@ -111,11 +113,14 @@ Code find_culprit(std::span<const Suspect> run, std::uint32_t number) {
     const Suspect& suspect = run[index];
     code("setp.nan.f{0} %cp_nan, {1}, {1};", suspect.result.bits, suspect.result.name);
     code += compare_pairs("num.and", suspect.operands);
+    if (!suspect.others_are_numbers.empty())
+      code("and.pred %cp_nan, %cp_nan, {};", suspect.others_are_numbers);
     if (!suspect.last_writer.empty())
       code("setp.eq.and.u32 %cp_nan, {}, {}, %cp_nan;", suspect.last_writer, suspect.site);
     code("@!%cp_nan bra $cp_next_{}_{};", number, index);
     for (std::size_t at = 0; at < reported_operands; ++at) {
-      const Value operand = at < suspect.reported ? suspect.operands[at] : Value{"0d0000000000000000", 64};
+      const Value operand =
+          at < suspect.operands.size() ? suspect.operands[at] : Value{"0d0000000000000000", 64};
       code("{} %cp_operand{}, {};", operand.bits == 32 ? "cvt.f64.f32" : "mov.f64", at, operand.name);
     }
     code("call {}, ({}, %cp_operand0, %cp_operand1, %cp_operand2);", report_routine, suspect.site);
@@ -141,7 +146,7 @@ class FunctionTrap {
     if (runs_ == 0) return;
 
     Code start{"\n\t"};
-    start(".reg .pred %cp_nan;");
+    start(".reg .pred %cp_nan, %cp_numbers<{}>;", predicates_ + 1);
     start(".reg .b16 %cp_half<2>;");
     start(".reg .b32 %cp_bits, %cp_writer<{}>;", writers_ + 1);
     start(".reg .f32 %cp_single<{}>;", singles_ + 1);
@@ -188,27 +193,33 @@ class FunctionTrap {
 
   std::uint32_t add_site(std::uint32_t statement, std::string_view operation,
                          std::vector<std::optional<double>> operands) {
-    output_.map.nan_sites.push_back(
-        {places_.place_of(statement), std::string{operation}, std::move(operands)});
+    output_.map.nan_sites.push_back({places_.place_of(statement), std::string{operation}, std::move(operands),
+                                     places_.callers_of(statement)});
     return static_cast<std::uint32_t>(output_.map.nan_sites.size());
   }
 
-  /// A region's inputs are copied where it reads them, since some paths to its test never compute them.
+  /// A region's inputs are looked at where it reads them, since some paths to its test never compute them.
+  /// Those that a report would show are copied, and one predicate stands for the rest.
   Suspect suspect_for(const Region& region) {
     Suspect suspect;
-    for (const bool is_operand : {true, false}) {
-      for (const Region::Input& input : region.inputs) {
-        if (input.is_operand != is_operand) continue;
-        const Dataflow::Register& source = flow_.registers[input.from];
-        const Value& copy = suspect.operands.emplace_back(fresh(source.float_bits));
-        // Doing this at the start of the function would keep the copy in a register all the way from there.
-        copies_[region.start]("mov.b{} {}, 0;", copy.bits, copy.name);
-        for (const std::uint32_t reader : std::set(input.readers.begin(), input.readers.end()))
-          copies_[reader]("mov.b{} {}, {};", copy.bits, copy.name, source.name);
-        if (is_operand && suspect.reported < reported_operands) ++suspect.reported;
+    const bool are_few = std::cmp_less_equal(
+        std::ranges::count(region.inputs, true, &Region::Input::is_operand), reported_operands);
+    for (const Region::Input& input : region.inputs) {
+      const Dataflow::Register& source = flow_.registers[input.from];
+      const bool is_shown = are_few && input.is_operand;
+      if (is_shown) suspect.operands.push_back(fresh(source.float_bits));
+      if (!is_shown && suspect.others_are_numbers.empty()) {
+        suspect.others_are_numbers = fmt::format("%cp_numbers{}", predicates_++);
+        copies_[region.start]("mov.pred {}, 1;", suspect.others_are_numbers);
+      }
+      for (const std::uint32_t reader : input.readers) {
+        is_shown
+            ? copies_[reader]("mov.b{} {}, {};", source.float_bits, suspect.operands.back().name, source.name)
+            : copies_[reader]("setp.num.and.f{0} {1}, {2}, {2}, {1};", source.float_bits,
+                              suspect.others_are_numbers, source.name);
       }
     }
-    suspect.site = add_site(region.culprit, "", std::vector<std::optional<double>>(suspect.reported));
+    suspect.site = add_site(region.culprit, "", std::vector<std::optional<double>>(suspect.operands.size()));
     return suspect;
   }
 
@@ -261,7 +272,7 @@ class FunctionTrap {
       Suspect suspect{site, hold(flow_.results[index].front(), before_[index + 1])};
       for (const Dataflow::Read& read : flow_.reads[index])
         suspect.operands.push_back(hold(read.from, before_[index]));
-      suspect.reported = suspect.operands.size();
+
       suspect.spreads = true;
       run_.push_back(std::move(suspect));
     }
@@ -279,6 +290,15 @@ class FunctionTrap {
     return function_.body[index].kind() == StatementKind::open_scope && is_braced_call();
   }
 
+  [[nodiscard]] std::size_t held_values() const {
+    std::set<std::string_view> names;
+    for (const Suspect& suspect : run_) {
+      names.insert(suspect.result.name);
+      for (const Value& operand : suspect.operands) names.insert(operand.name);
+    }
+    return names.size();
+  }
+
   void visit(std::uint32_t index) {
     const Statement& statement = function_.body[index];
     const bool is_checked = sources_.is_used[index] && can_make_nan(statement.mnemonic());
@@ -290,7 +310,8 @@ class FunctionTrap {
     // No branch may come between a call and its parameters. A region that is tested at the top of a loop
     // needs its inputs from the turn before, so it is tested before they are copied again.
     const bool is_due = opens_call(index) || statement.opcode().starts_with("st.param") ||
-                        (is_checked && run_.size() >= longest_run) ||
+                        (depth_ == 0 && statement.is_instruction() && held_values() >= most_held_values &&
+                         !is_one_of(statement.mnemonic(), "call", "ld")) ||
                         (copies != copies_.end() && has_loop_carried_suspect_);
     if (ends_block || (depth_ == 0 && is_due)) test_run(index);
     const auto is_rewritten = [&](std::uint32_t chosen) {
@@ -353,7 +374,7 @@ class FunctionTrap {
   /// The chosen registers whose present values have been tested in this basic block.
   std::set<std::uint32_t> tested_registers_;
   int depth_ = 0;
-  std::uint32_t runs_ = 0, singles_ = 0, doubles_ = 0, writers_ = 0;
+  std::uint32_t runs_ = 0, singles_ = 0, doubles_ = 0, writers_ = 0, predicates_ = 0;
 };
 
 }  // namespace

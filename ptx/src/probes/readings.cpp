@@ -51,7 +51,8 @@ std::optional<std::string> finding_for(const ProbeMap::Access& access, const Lin
     return fmt::format(
         "uncoalesced {} of global memory: it touches {:.1f} times the sectors that its bytes need, because "
         "neighbouring threads use addresses that lie far apart. Let threadIdx.x step through neighbouring "
-        "elements, with an array for each member or through a tile in shared memory",
+        "elements, with an array for each member or through a tile in shared memory. For a struct that is "
+        "copied whole, alignas(16) helps",
         action, cost.sectors_over_needed());
   }
   // A warp is served in several parts if each lane takes more than one bank.
@@ -167,16 +168,21 @@ Remark explain(const ProbeMap& map, const NanRecord& record) {
       site.operation.empty() ? "the maths on this line" : probing::expression(site.operation, operands);
   what += " made a NaN";
   if (site.operation.empty() && !operands.empty())
-    what += fmt::format(" from {}", fmt::join(operands, " and "));
+    what += fmt::format(" from the line's input{} {}", operands.size() > 1 ? "s" : "",
+                        fmt::join(operands, " and "));
 
   std::vector<std::uint64_t> position;
   for (std::size_t axis = 0; axis < 3; ++axis)
     position.push_back(std::uint64_t{record.block.at(axis)} * record.block_size.at(axis) +
                        record.thread.at(axis));
   if (position.back() == 0) position.pop_back();
-  return {site.place, fmt::format("{}, at ({}) in the grid, which is thread ({}) of block ({})", what,
-                                  fmt::join(position, ", "), fmt::join(record.thread, ","),
-                                  fmt::join(record.block, ","))};
+  what += fmt::format(", at ({}) in the grid, which is thread ({}) of block ({})", fmt::join(position, ", "),
+                      fmt::join(record.thread, ","), fmt::join(record.block, ","));
+  for (const Place& caller : site.callers) {
+    what += fmt::format("{} {}:{}", &caller == site.callers.data() ? "; called from" : ", from",
+                        caller.file.substr(caller.file.rfind('/') + 1), caller.line);
+  }
+  return {site.place, std::move(what)};
 }
 
 ProfileReading read_profile(const ProbeMap& map, std::span<const std::uint64_t> counters) {

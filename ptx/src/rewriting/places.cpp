@@ -33,4 +33,13 @@ Place Places::place_of(std::uint32_t statement) const {
   return {std::string{file}, static_cast<int>(own->line), is_library_file(file)};
 }
 
+std::vector<Place> Places::callers_of(std::uint32_t statement) const {
+  constexpr std::size_t most_callers = 4;
+  std::vector<Place> callers;
+  const Location* inner = location_of(statement);
+  while (inner && callers.size() < most_callers && (inner = own_location(module_, inner->inlined_at)))
+    callers.push_back({std::string{module_.file_name(inner->file)}, static_cast<int>(inner->line)});
+  return callers;
+}
+
 }  // namespace cuglow::ptx

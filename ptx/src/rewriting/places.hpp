@@ -17,6 +17,8 @@ class Places {
   /// counts as part of the one before it.
   [[nodiscard]] const Location* location_of(std::uint32_t statement) const;
   [[nodiscard]] Place place_of(std::uint32_t statement) const;
+  /// The first few of the author's lines that the statement's own was inlined through.
+  [[nodiscard]] std::vector<Place> callers_of(std::uint32_t statement) const;
 
  private:
   const Module& module_;

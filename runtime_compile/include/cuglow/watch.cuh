@@ -10,7 +10,7 @@ namespace cuglow {
 namespace detail {
 
 template <class T>
-__host__ __device__ constexpr T unwatched(T value) {
+__host__ __device__ inline T unwatched(T value) {
   return value;
 }
 
@@ -30,12 +30,12 @@ struct Rank : Rank<N - 1> {};
 template <>
 struct Rank<0> {};
 
-/// The two arguments of %.*g, with as many digits as the type holds.
+/// The two arguments of %.*g, with enough digits to tell any two values of the type apart.
 #define CUGLOW_DETAIL_NUMBER(value) digits(value), static_cast<double>(value)
-__device__ constexpr int digits(float) { return 7; }
+__device__ constexpr int digits(float) { return 9; }
 template <class T>
 __device__ constexpr int digits(const T&) {
-  return sizeof(T) < 4 ? 5 : 16;
+  return sizeof(T) < 4 ? 5 : 17;
 }
 
 template <class T>
@@ -49,18 +49,18 @@ __device__ __forceinline__ auto show(const char* name, const T& value, Rank<1>)
 }
 template <class T>
 __device__ __forceinline__ auto show(const char* name, const T& value, Rank<2>)
-    -> decltype(void(static_cast<double>(value.y))) {
+    -> decltype(void(double(value.x) + double(value.y))) {
   printf("%s = (%.*g, %.*g)", name, CUGLOW_DETAIL_NUMBER(value.x), CUGLOW_DETAIL_NUMBER(value.y));
 }
 template <class T>
 __device__ __forceinline__ auto show(const char* name, const T& value, Rank<3>)
-    -> decltype(void(static_cast<double>(value.z))) {
+    -> decltype(void(double(value.x) + double(value.y) + double(value.z))) {
   printf("%s = (%.*g, %.*g, %.*g)", name, CUGLOW_DETAIL_NUMBER(value.x), CUGLOW_DETAIL_NUMBER(value.y),
          CUGLOW_DETAIL_NUMBER(value.z));
 }
 template <class T>
 __device__ __forceinline__ auto show(const char* name, const T& value, Rank<4>)
-    -> decltype(void(static_cast<double>(value.w))) {
+    -> decltype(void(double(value.x) + double(value.y) + double(value.z) + double(value.w))) {
   printf("%s = (%.*g, %.*g, %.*g, %.*g)", name, CUGLOW_DETAIL_NUMBER(value.x), CUGLOW_DETAIL_NUMBER(value.y),
          CUGLOW_DETAIL_NUMBER(value.z), CUGLOW_DETAIL_NUMBER(value.w));
 }

@@ -92,12 +92,19 @@ Watched Program::take_watched() {
 }
 
 std::optional<Reload> Program::news_of_nan() {
-  std::optional<ptx::Remark> nan = running_ && running_->probes ? running_->probes->take_nan() : std::nullopt;
-  if (!nan) return std::nullopt;
-  return Reload{.outcome = Reload::Outcome::found_nan,
-                .source = source_.name(),
-                .diagnostics = {diagnostic_for(running_->origin, std::move(*nan))},
-                .running = running() != nullptr};
+  std::optional<Reload> news;
+  const auto look_at = [&](const Build& build) {
+    std::optional<ptx::Remark> nan = !news && build.probes ? build.probes->take_nan() : std::nullopt;
+    if (!nan) return;
+    news = Reload{.outcome = Reload::Outcome::found_nan,
+                  .source = source_.name(),
+                  .diagnostics = {diagnostic_for(build.origin, std::move(*nan))},
+                  .running = running() != nullptr};
+  };
+  // Launches of an earlier build may still have been running at the swap.
+  earlier_.for_each(look_at);
+  if (running_) look_at(*running_);
+  return news;
 }
 
 }  // namespace cuglow::detail

@@ -16,7 +16,8 @@ namespace cuglow::detail {
 namespace {
 
 int register_limit(const Recipe& recipe, Tier tier) {
-  if (tier == Tier::full) return recipe.max_registers;
+  // Drafts and probes both take registers, and under this limit a block of any size can still be launched.
+  if (tier == Tier::full && !recipe.probes.any()) return recipe.max_registers;
   return recipe.max_registers > 0 ? std::min(recipe.max_registers, draft_registers) : draft_registers;
 }
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -12,7 +13,7 @@ constexpr float infinity = std::numeric_limits<float>::infinity();
 constexpr float not_a_number = std::numeric_limits<float>::quiet_NaN();
 
 constexpr const char* nan_makers = R"(#include <cuda_fp16.h>
-__device__ __noinline__ float share(float part, float whole) { return part / whole; }
+__device__ __noinline__ float share(float part, float whole) { return part / whole; } __device__ float normalised(float x) { return x * rsqrtf(x * x); }
 extern "C" __global__ void make(int which, float x, float y, float* out) {
   if (blockIdx.x * blockDim.x + threadIdx.x != 35 || threadIdx.y != 2) return;
   if (which == 0) *out = sqrtf(x) * 2 + 1;
@@ -24,6 +25,11 @@ extern "C" __global__ void make(int which, float x, float y, float* out) {
   if (which == 6) *out = x > 0 ? rsqrtf(x) * y : 0;
   if (which == 7) *out = __hmul(__half{x}, __half{y});
   if (which == 8) for (*out = x; y > 0; y -= 1) *out = logf(*out);
+  if (which == 9) *out = __half{x} / __half{y};
+  if (which == 10) *out = hsqrt(__half{x});
+  if (which == 11) *out = powf(x - 3, 2.2f);
+  if (which == 12) for (int turn = 0; turn < y; ++turn) x += (turn - 21.f) * (1 / fabsf(turn - 21.f)), *out = x;
+  if (which == 13) *out = normalised(x);
 })";
 
 }  // namespace
@@ -46,18 +52,25 @@ TEST_CASE("the trap names the line, the operands and the thread that made a NaN"
   CHECK(std::isnan(to_vector(probed.host.stream, out).front()));
   CHECK_CONTAINS(report(1, 0), "probed.cu:2: error: 0 / 0 made a NaN");
   CHECK_CONTAINS(report(2, infinity, infinity), ":7: error: inf - inf made a NaN");
-  CHECK_CONTAINS(report(3, -2, 0.5F), ":8: error: the maths on this line made a NaN from -2 and 0.5,");
-  CHECK_CONTAINS(report(4, 1.5F), ":9: error: the maths on this line made a NaN from 1.5,");
+  CHECK_CONTAINS(report(3, -2, 0.5F),
+                 ":8: error: the maths on this line made a NaN from the line's inputs -2 and 0.5,");
+  CHECK_CONTAINS(report(4, 1.5F), ":9: error: the maths on this line made a NaN from the line's input 1.5,");
   CHECK_CONTAINS(report(5, -4), ":10: error: sqrt(-4) made a NaN");
   CHECK_CONTAINS(report(7, infinity), ":12: error: inf * 0 made a NaN");
   const std::string in_loop = report(8, 2, 5);
   CHECK_CONTAINS(in_loop, ":13: error: the maths on this line made a NaN from");
   CHECK_CONTAINS(in_loop, "-0.3665");
 
+  CHECK_CONTAINS(report(9, 0), ":14: error: 0 * inf made a NaN");
+  CHECK_CONTAINS(report(10, -2), ":15: error: sqrt(-2) made a NaN");
+  CHECK_CONTAINS(report(11, 1), ":16: error: the maths on this line made a NaN from the line's input 1,");
+  CHECK_CONTAINS(report(12, 1, 30), ":17: error: 0 * inf + -20 made a NaN");
+  CHECK(report(13, 0).ends_with("; called from probed.cu:18"));
+
   // None of these makes a NaN of its own, though some pass one on.
   CHECK(report(4, 1).empty());
   CHECK(report(6, -1, 2).empty());
-  for (int which = 0; which <= 8; ++which) {
+  for (int which = 0; which <= 10; ++which) {
     CAPTURE(which);
     CHECK(report(which, 0.5F, 1).empty());
     CHECK_THAT(report(which, not_a_number, 2), Catch::Equals(""));
@@ -104,6 +117,22 @@ TEST_CASE("a maths function raises an alarm exactly when it returns a NaN for nu
   }
   INFO(wrong);
   CHECK(wrong.empty());
+}
+
+TEST_CASE("a block of 1,024 threads can still be launched with every probe") {
+  const Probed probed{R"(extern "C" __global__ void product(float* c, const float* a, const float* b, int n) {
+    float sums[4][4] = {};
+    for (int k = 0; k < n; ++k)
+      for (int y = 0; y < 4; ++y)
+        for (int x = 0; x < 4; ++x) sums[y][x] += a[k * n + threadIdx.x * 4 + y] * b[k * n + x];
+    for (int at = 0; at < 16; ++at) c[threadIdx.x * 16 + at] = sums[at / 4][at % 4];
+  })",
+                      {true, true, true}};
+  const auto kernel =
+      std::ranges::find(probed.program.build()->resources, "product", &FunctionResources::name);
+  CHECK(kernel->registers <= 64);
+  // The trap must not get there by spilling the sums.
+  CHECK(kernel->spill_store_bytes <= 64);
 }
 
 TEST_CASE("probes switch on and off while a program runs, and leave nothing behind", "[cpu]") {

@@ -17,7 +17,7 @@ std::vector<std::string> lines_of(const Watched& watched) {
 
 TEST_CASE("the watch records one thread's values and prints, with their lines", "[cpu]") {
   Probed probed{R"cuda(#include <cuglow/watch.cuh>
-    struct Opaque { int a; };
+    struct Opaque { int w, h; };
     extern "C" __global__ void look(int repeats) {
       const int x = blockIdx.x * blockDim.x + threadIdx.x, y = threadIdx.y;
       const float half = CUGLOW_WATCH(x * 0.1f);
@@ -42,7 +42,7 @@ TEST_CASE("the watch records one thread's values and prints, with their lines", 
                                  "probed.cu:6: float4{half, 1, 2, 3} = (3.5, 1, 2, 3)",
                                  "probed.cu:7: x > y = true", "probed.cu:7: ~0ULL = 18446744073709551615",
                                  "probed.cu:7: Opaque{} cannot be shown; watch its members",
-                                 "probed.cu:7: 1.0 / 3 = 0.3333333333333333",
+                                 "probed.cu:7: 1.0 / 3 = 0.33333333333333331",
                                  "probed.cu:9: 35%  3.50|cz  |-1099511627776 c   2 ff %y",
                                  "probed.cu:10: turn 0", "probed.cu:10: turn 1"});
 

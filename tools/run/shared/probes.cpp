@@ -18,6 +18,10 @@ std::string as_field(std::string text) {
   return field.str();
 }
 
+std::string_view remedy_in(std::string_view finding) {
+  return finding.substr(std::min(finding.find(". "), finding.size()));
+}
+
 }  // namespace
 
 Probes probes_named_in(const std::string& text, Probes allowed, std::string& unknown) {
@@ -65,7 +69,12 @@ Profile profile_in(const std::string& journal) {
     } else if (kind == "finding") {
       Diagnostic finding{.severity = Severity::warning, .file = line.file, .line = line.line};
       fields >> std::quoted(finding.message) >> std::quoted(finding.source_line);
-      if (std::ranges::count(profile.findings, finding) == 0) profile.findings.push_back(std::move(finding));
+      // Its figures may differ between processes.
+      const auto is_same = [&](const Diagnostic& known) {
+        return known.file == finding.file && known.line == finding.line &&
+               remedy_in(known.message) == remedy_in(finding.message);
+      };
+      if (std::ranges::none_of(profile.findings, is_same)) profile.findings.push_back(std::move(finding));
     }
   }
   for (auto& [place, sum] : sums) profile.lines.push_back(std::move(sum));

@@ -36,6 +36,7 @@ void ProbeReports::after_frame(int number) {
 }
 
 void ProbeReports::finish() {
+  if (options_.probes.trap_nan) tell("the trap saw no NaN made");
   if (options_.watched_pixel && !has_seen_print_)
     tell("no thread at the watched pixel reached a CUGLOW_WATCH or a printf");
   if (!profile_file_) return;

@@ -144,7 +144,10 @@ std::optional<int> draw_frames(const Options& options, Stage& stage, Destination
     // The guard's verdict is in once the frame is done.
     stage.stream().synchronize();
     probes.after_frame(number);
-    if (!is_sound(stage.poll())) return std::nullopt;
+    if (const std::optional<Reload> news = stage.poll(); !is_sound(news)) {
+      if (news->outcome == Reload::Outcome::found_nan) tell(fmt::format("that was in frame {}", number));
+      return std::nullopt;
+    }
     stop_if_interrupted();
     if (is_kept) destination.add(pixels, size, schedule.rate, moment.time - options.start_time);
     progress.update(number + 1);

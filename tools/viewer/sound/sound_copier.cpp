@@ -12,7 +12,8 @@ namespace {
 
 AVStream& add_track_like(AVFormatContext& video, const AVStream& sound, const std::string& failed) {
   AVStream* const track = avformat_new_stream(&video, nullptr);
-  av::check(track ? avcodec_parameters_copy(track->codecpar, sound.codecpar) : AVERROR(ENOMEM), failed);
+  if (!track) throw std::bad_alloc{};
+  av::check(avcodec_parameters_copy(track->codecpar, sound.codecpar), failed);
   // Each format has its own tags.
   track->codecpar->codec_tag = 0;
   track->time_base = {1, sound.codecpar->sample_rate};

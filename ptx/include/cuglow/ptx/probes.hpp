@@ -66,6 +66,8 @@ struct ProbeMap {
     std::string operation{};
     /// The constants among the operands. The thread reports the others.
     std::vector<std::optional<double>> operands{};
+    /// The author's lines that it was inlined through, from the inside out.
+    std::vector<Place> callers{};
   };
   /// The instructions of one basic block that belong to one of `lines`.
   struct Run {
