@@ -31,3 +31,8 @@ inline constexpr std::pair<std::string_view, std::string_view> @name@[] = {
 ]])
   target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
 endfunction()
+
+# For a target that mostly reads a command line or writes JSON. Those libraries take twice as long to compile at -O3.
+function(cuglow_optimise_lightly target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endfunction()

@@ -11,3 +11,4 @@ target_include_directories(cuglow_command_parts PUBLIC ..)
 target_link_libraries(cuglow_command_parts
   PUBLIC cuglow::runtime_compile
   PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+cuglow_optimise_lightly(cuglow_command_parts)

@@ -18,6 +18,7 @@ add_executable(cuglow-ptx
   summary_view.cpp
   terminal.cpp
   wording.cpp)
+cuglow_optimise_lightly(cuglow-ptx)
 cuglow_embed(cuglow-ptx inspector_page HEADER inspector_page.hpp BASE page FILES page.html page.css page.js)
 target_compile_definitions(cuglow-ptx PRIVATE CUGLOW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cuglow-ptx PRIVATE

@@ -63,3 +63,4 @@ add_library(cuglow_run_command STATIC
 target_compile_definitions(cuglow_run_command PRIVATE CUGLOW_INSTALLED_LIBRARIES="${installed_libraries}")
 target_link_libraries(cuglow_run_command PUBLIC cuglow_command_parts cuglow_run_shared PRIVATE CLI11::CLI11)
 add_dependencies(cuglow_run_command cuglow-run-engine cuglow-run-preload)
+cuglow_optimise_lightly(cuglow_run_command)

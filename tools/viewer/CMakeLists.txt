@@ -84,3 +84,4 @@ target_compile_definitions(cuglow PRIVATE
   CUGLOW_SOURCE_HEADERS="${PROJECT_SOURCE_DIR}/runtime_compile/include")
 target_link_libraries(cuglow PRIVATE
   cuglow_stage cuglow_command_parts cuglow_run_command PkgConfig::cuglow_window CLI11::CLI11 nlohmann_json::nlohmann_json)
+cuglow_optimise_lightly(cuglow)

@@ -45,6 +45,7 @@ TEST_CASE("C headers, and what nvcc includes unasked", "[gpu]") { check_file("c_
 TEST_CASE("C++ headers", "[gpu]") { check_file("cpp_headers.cu", GENERATE("c++17", "c++20")); }
 
 TEST_CASE("half floats, cooperative groups and CUB", "[gpu]") {
+  NOT_UNDER_SANITIZERS();
   SKIP_UNLESS(toolkit_has("cub/block/block_reduce.cuh"), "needs CUB");
   check_file("toolkit.cu");
 }

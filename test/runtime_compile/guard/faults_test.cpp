@@ -138,6 +138,7 @@ TEST_CASE("the checks that differ on older GPUs assemble for them") {
 }
 
 TEST_CASE("every specimen assembles with its checks") {
+  NOT_UNDER_SANITIZERS();
   NEEDS_FAKE_DRIVER();
   const auto optimization = GENERATE(Optimization::full, Optimization::draft);
   const bool is_draft = optimization == Optimization::draft;

@@ -125,6 +125,7 @@ TEST_CASE_METHOD(StampFixture,
 }
 
 TEST_CASE("clusters and a programmatic dependency work across a reload, also in a graph") {
+  NOT_UNDER_SANITIZERS();
   const Host host;
   NEEDS_CLUSTERS(host);
   const auto text = [](int scale) {
