@@ -104,6 +104,12 @@ void Builder::optimise_later(Edit edit, const Recipe& recipe, const Source& snap
   changed_.notify_all();
 }
 
+bool Builder::has_built() {
+  if (!has_news_) return false;
+  const std::scoped_lock lock{mutex_};
+  return built_.has_value();
+}
+
 std::optional<Result> Builder::take() {
   if (!has_news_) return std::nullopt;
   const std::scoped_lock lock{mutex_};

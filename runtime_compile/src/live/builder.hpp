@@ -34,8 +34,8 @@ class Builder {
 
   /// The newest build that has not been taken, or else a failure that came after it.
   std::optional<Result> take();
-  /// Whether take() has something.
-  [[nodiscard]] bool has_result() const noexcept { return has_news_; }
+  /// Whether take() has something other than a failure.
+  [[nodiscard]] bool has_built();
   /// Until the newest request has a result, which may be a draft.
   void wait_for_result();
   /// Until the newest request has its last result.

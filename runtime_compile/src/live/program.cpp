@@ -66,10 +66,13 @@ const Build* Program::started() {
   return running_.get();
 }
 
+bool Program::would_swap_during_capture() {
+  return (builder_.has_built() || (running() && running_->has_stopped())) && order_.is_any_user_captured();
+}
+
 std::optional<Reload> Program::poll() {
-  // A swap would spoil the capture, so the news waits for the next poll.
-  const bool may_swap = builder_.has_result() || (running() && running_->has_stopped());
-  if (may_swap && order_.is_any_user_captured()) return std::nullopt;
+  // That would spoil the capture, so the news waits for the next poll.
+  if (would_swap_during_capture()) return std::nullopt;
   expect_replays();
   if (const auto frame = frame_timer_ ? frame_timer_->next_frame() : std::nullopt)
     builder_.pipeline().draft_policy().ran(frame->edit, frame->draft, frame->time);
@@ -81,20 +84,20 @@ std::optional<Reload> Program::poll() {
     oldest.running = oldest.running && running() != nullptr;
     return oldest;
   }
-  while (auto result = may_swap ? builder_.take() : std::nullopt) {
+  while (auto result = builder_.take()) {
     if (auto report = apply(std::move(*result))) return report;
   }
   return std::nullopt;
 }
 
 std::optional<Reload> Program::wait() {
-  if (order_.is_any_user_captured()) {
-    throw Error{ErrorCode::invalid_argument, "LiveProgram::wait",
-                "a stream that the program has used is being captured", "Call it outside the capture"};
-  }
   // Applying a result can itself ask for another build.
   do {
     builder_.wait_until_done();
+    if (would_swap_during_capture()) {
+      throw Error{ErrorCode::invalid_argument, "LiveProgram::wait",
+                  "a stream that the program has used is being captured", "Call it outside the capture"};
+    }
     // First, as the optimised build of a draft that faulted must stay out.
     if (auto report = verdict()) return report;
     apply_finished();

@@ -97,6 +97,7 @@ class Program {
   void drop_checkpoint(std::string_view name);
 
  private:
+  [[nodiscard]] bool would_swap_during_capture();
   void catch_up();
   void apply_finished();
   std::optional<Reload> apply(Result result);

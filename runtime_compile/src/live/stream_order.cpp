@@ -108,8 +108,10 @@ bool StreamOrder::is_any_user_captured() const {
   return std::ranges::any_of(users_, [this](const User& user) {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
     // Asking about the legacy stream fails while a stream that synchronises with it is being captured.
-    return driver().cuStreamIsCapturing.attempt(reach(user).handle(), &status) != CUDA_SUCCESS ||
-           status != CU_STREAM_CAPTURE_STATUS_NONE;
+    const CUresult result = driver().cuStreamIsCapturing.attempt(reach(user).handle(), &status);
+    if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) return true;
+    if (result != CUDA_SUCCESS) throw_driver_error(result, driver().cuStreamIsCapturing.name);
+    return status != CU_STREAM_CAPTURE_STATUS_NONE;
   });
 }
 

@@ -28,7 +28,7 @@ TEST_CASE("the watch records one thread's values and prints, with their lines", 
       for (int turn = 0; turn < repeats; ++turn) printf("turn %d", turn);
     })cuda",
                 {.watch = true},
-                {.guard = GuardOptions{}}};
+                {.guard = GuardOptions{.time_budget = std::chrono::minutes{1}}}};
   const auto look = probed.program.kernel<int>("look");
   const auto watched = [&](int repeats) {
     look.launch(probed.host.stream, {{2}, {32, 4}}, repeats);
