@@ -17,8 +17,8 @@ std::string type_text(const Element& element) {
   if (element.members.empty()) return element.scalar.name();
   std::string text;
   for (const Element& member : element.members) {
-    text += fmt::format("{}{}: {}{}", text.empty() ? "" : ", ", member.name, type_text(member),
-                        member.shape.empty() ? "" : " " + shape_text(member.shape));
+    text += fmt::format("{}{}: {}", text.empty() ? "" : ", ", member.name, type_text(member));
+    if (!member.shape.empty()) text += fmt::format(" {}", shape_text(member.shape));
   }
   return "{" + text + "}";
 }
