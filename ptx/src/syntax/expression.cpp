@@ -48,7 +48,8 @@ std::optional<Value> literal_value(std::string_view text) {
 }
 
 Value parse_literal(Lexer& lexer) {
-  if (const PlainNumber number = read_plain_decimal(lexer.here()); number.end == lexer.token_end()) {
+  if (const PlainNumber number = read_plain_decimal(lexer.here());
+      number.end && number.end == lexer.token_end()) {
     lexer.advance();
     return {.bits = number.bits, .is_unsigned = (number.bits & sign_of_double) != 0};
   }
